@@ -53,9 +53,9 @@ def outline(count):
 def drag_a_point(count):
     points = outline(count)
     with ellipse_tab() as (window, canvas):
-        model = window.desk.ellipses
+        model = window.app.ellipses
         model.add_ellipse("Outline", points)
-        Watch(canvas).until(lambda: window.desk.at_rest)
+        Watch(canvas).until(lambda: window.app.at_rest)
         fits = []
         model.fitted.connect(lambda: fits.append(model.answer))
         watch = drag(canvas, spot_of(canvas, points[0]))
@@ -67,16 +67,16 @@ def drag_a_point(count):
 def measure_on_a_photo(path):
     Image.open(RESOURCES / "samples" / "coffee.png").resize((4000, 3000)).save(path)
     with ellipse_tab() as (window, canvas):
-        model = window.desk.ellipses
+        model = window.app.ellipses
         window.open_paths([path])
-        Watch(canvas).until(lambda: window.desk.at_rest)
+        Watch(canvas).until(lambda: window.app.at_rest)
         for count in range(1, 31):
             model.new_ellipse()
             points = 50 * outline(12) + 550 * np.array(divmod(count - 1, 5)) + 400
             for point in points:
                 model.add_point(point)
             if count in (5, 30):
-                Watch(canvas).until(lambda: window.desk.at_rest)
+                Watch(canvas).until(lambda: window.app.at_rest)
                 starts = spot_of(canvas, points[0]), QPoint(20, 20)
                 rates = [drag(canvas, start, 1.0).rate for start in starts]
                 row(f"{count} ellipses", *(f"{rate:.0f}" for rate in rates))
@@ -89,10 +89,10 @@ def open_and_pan(path, points):
         def report(title, start):
             watch = Watch(canvas)
             QTimer.singleShot(0, start)
-            watch.until(lambda: watch.frames and window.desk.at_rest)
+            watch.until(lambda: watch.frames and window.app.at_rest)
             row(title, seconds(watch.elapsed), "", seconds(watch.stall))
 
-        model = window.desk.ellipses
+        model = window.app.ellipses
         report("open, draw and fit", lambda: window.open_paths([path]))
         assert model.current.count == len(points)
         watch = drag(canvas, canvas.rect().center())
@@ -104,7 +104,7 @@ def open_and_pan(path, points):
         report("select all", model.select_all)
         report("select every third", lambda: model.select(np.arange(0, len(points), 3)))
         report("delete those", lambda: model.delete_points(model.selection))
-        report("undo", window.desk.document.history.undo)
+        report("undo", window.app.document.history.undo)
 
 
 def spot_of(canvas, place):
@@ -142,10 +142,10 @@ def ellipse_tab():
     window.show()
     window.tabs.setCurrentIndex(1)
     canvas = window.findChild(QGraphicsView, "ellipseCanvas")
-    Watch(canvas).until(lambda: window.desk.at_rest)
+    Watch(canvas).until(lambda: window.app.at_rest)
     gc.freeze()  # As the program does once it has started.
     yield window, canvas
-    window.desk.close()
+    window.app.close()
     window.close()
 
 

@@ -20,7 +20,7 @@ from benchmarks.measure import (
     wanted,
 )
 from pcadesk import compress, decompress, read_images
-from pcadesk.files.payoff import SUBSAMPLINGS, jpeg_point, webp_point
+from pcadesk.files.rate_distortion import SUBSAMPLINGS, jpeg_point, webp_point
 
 PSNRS = (32, 35, 38)
 PHOTOS = {

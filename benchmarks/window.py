@@ -29,7 +29,7 @@ class Driver:
 
     def __init__(self):
         self.window = create_window()
-        self.desk = self.window.desk
+        self.app = self.window.app
         self.window.resize(1280, 800)
         self.window.show()
         self.longest, self._beat = 0.0, time.perf_counter()
@@ -46,13 +46,15 @@ class Driver:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
     def settle(self):
-        self.until(lambda: self.desk.at_rest)
+        self.until(lambda: self.app.at_rest)
 
     def open(self, path):
         """Return the time to the picture, and to a usable slider."""
-        before, start = self.desk.source.images, time.perf_counter()
+        before, start = self.app.images.source.images, time.perf_counter()
         self.window.open_paths([path])
-        self.until(lambda: self.desk.source.images is not before and self.desk.preview.frame)
+        self.until(
+            lambda: self.app.images.source.images is not before and self.app.images.preview.frame
+        )
         shown = time.perf_counter() - start
         self.until(self["kSlider"].isEnabled)
         return shown, time.perf_counter() - start
@@ -63,7 +65,7 @@ class Driver:
         for value in values:
             start = time.perf_counter()
             change(value)
-            self.until(lambda: self.desk.preview.frame.scene == self.desk.preview.scene)
+            self.until(lambda: self.app.images.preview.frame.scene == self.app.images.preview.scene)
             QApplication.processEvents()
             times.append(time.perf_counter() - start)
         return statistics.median(times)
@@ -117,13 +119,13 @@ def frames(driver, folder):
         "a slider frame", "zoom", "k = 50", f"against the plain way's {seconds(plain)}", "k ≈ 190"
     )
     driver.open(PHOTO)
-    preview, spin_box = driver.desk.preview, driver["kSpinBox"]
+    preview, spin_box = driver.app.images.preview, driver["kSpinBox"]
     spin_box.setValue(50)
-    driver.until(lambda: driver.desk.worker.visible_jobs)
+    driver.until(lambda: driver.app.worker.visible_jobs)
     early = driver.frame_time(spin_box.setValue, [49, 50] * 40)
     row("rows, as the rest fills in", "fit", seconds(early), f"{plain / early:.0f}×", "")
     for layout in ("rows", "tiles"):
-        driver.desk.pca.set_layout(layout)
+        driver.app.images.pca.set_layout(layout)
         driver.settle()
         for zoom in (None, 0.3, 0.35, 0.5, 0.7, 1, 4):
             preview.look(preview.viewport.zoomed(zoom or 0))
@@ -133,7 +135,7 @@ def frames(driver, folder):
     driver.open(stack(folder, 200, 512))
     driver.settle()
     spin_box.setValue(50)
-    step = driver.frame_time(driver.desk.view.choose, range(1, 60))
+    step = driver.frame_time(driver.app.images.view.choose, range(1, 60))
     row("next of 200 × 512²", "fit", seconds(step), f"{plain / step:.0f}×", "")
 
 
@@ -142,7 +144,7 @@ def stalls(driver, folder):
     Image.open(PHOTO).resize((8660, 5774)).save(large, quality=90)
     inputs = {"12 MP": PHOTO, "50 MP": large, "20,000 × 64²": stack(folder, 20_000, 64)}
     header("input", "doing", "takes", "longest hold of the event loop")
-    desk, slider = driver.desk, driver["kSlider"]
+    app, slider = driver.app, driver["kSlider"]
     for name, path in inputs.items():
         with driver.watched(name, "open, and compute all"):
             driver.open(path)
@@ -150,20 +152,20 @@ def stalls(driver, folder):
             driver.repeat(slider.setValue, range(0, 7000, 100))
         with driver.watched(name, "scroll the gallery"):
             driver.repeat(driver["gallery"].horizontalScrollBar().setValue, range(0, 15_000, 250))
-        if desk.pca.is_set:
+        if app.images.pca.is_set:
             with driver.watched(name, "scroll the strip"):
                 driver.repeat(driver["strip"].verticalScrollBar().setValue, range(0, 10**6, 20_000))
             with driver.watched(name, "step with the score plot open"):
                 driver["actionScores"].trigger()
-                driver.repeat(desk.view.choose, range(60))
+                driver.repeat(app.images.view.choose, range(60))
             with driver.watched(name, "export the stack"):
-                desk.exports.rebuilt_set(folder / "out.tif")
+                app.images.exports.rebuilt_set(folder / "out.tif")
             continue
         with driver.watched(name, "export PNG, TIFF and JPEG"):
             for suffix in ("png", "tif", "jpg"):
-                desk.exports.shown_image(folder / f"out.{suffix}")
+                app.images.exports.shown_image(folder / f"out.{suffix}")
         with driver.watched(name, "switch to tiles"):
-            desk.pca.set_layout("tiles")
+            app.images.pca.set_layout("tiles")
 
 
 def memory(driver, folder):
@@ -174,7 +176,7 @@ def memory(driver, folder):
         path = folder / f"{number}.jpg"
         photo.crop((number, number, *photo.size)).save(path)
         driver.open(path)
-        driver.until(lambda: not any(lane.jobs for lane in driver.desk.worker.children()))
+        driver.until(lambda: not any(queue.jobs for queue in driver.app.worker.children()))
         held.append(int(status.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20)
     header("memory over fifty 12 MP photos", "files 6–15", "files 41–50")
     row("median", *(f"{statistics.median(part):,.0f} MiB" for part in (held[5:15], held[40:])))
@@ -204,5 +206,5 @@ def run(words):
         for case in (opening, frames, stalls, memory):
             if wanted(case.__name__, words):
                 case(driver, Path(folder))
-        driver.desk.close()
+        driver.app.close()
         driver.window.close()

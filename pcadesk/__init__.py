@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pcadesk.core.errors import InputError as InputError
     from pcadesk.core.pca import PCA as PCA
     from pcadesk.core.pca import decompose as decompose
-    from pcadesk.files.image_set import ImageSet as ImageSet
+    from pcadesk.document.image_set import ImageSet as ImageSet
     from pcadesk.files.images import read_images as read_images
     from pcadesk.files.images import write_images as write_images
     from pcadesk.files.pcaz import compress as compress
@@ -23,7 +23,7 @@ __version__ = "1.0.0"
 
 _HOMES = {
     "EllipseFit": "core.ellipse",
-    "ImageSet": "files.image_set",
+    "ImageSet": "document.image_set",
     "InputError": "core.errors",
     "PCA": "core.pca",
     "compress": "files.pcaz",

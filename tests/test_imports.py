@@ -9,7 +9,7 @@ import pytest
     [
         ("from pcadesk import *", "PySide6"),
         ("import pcadesk.cli.compress, pcadesk.cli.eigenimages, pcadesk.cli.ellipse", "PySide6"),
-        ("import pcadesk.model.desk", "PySide6.QtWidgets"),
+        ("import pcadesk.model.app", "PySide6.QtWidgets"),
     ],
 )
 def test_a_layer_loads_nothing_of_those_above_it(code, stranger):

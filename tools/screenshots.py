@@ -22,7 +22,7 @@ FOLDER = Path(__file__).resolve().parent.parent / "docs" / "images"
 class Camera:
     def __init__(self):
         self.window = create_window()
-        self.desk = self.window.desk
+        self.app = self.window.app
         self.window.resize(1280, 760)
         self.window.show()
 
@@ -31,7 +31,7 @@ class Camera:
         while calm < 20:
             QApplication.processEvents()
             time.sleep(0.01)
-            calm = calm + 1 if self.desk.at_rest else 0
+            calm = calm + 1 if self.app.at_rest else 0
 
     def choose(self, name):
         self.window.findChild(QObject, f"action{name}").trigger()
@@ -51,9 +51,9 @@ class Camera:
 
 def photo(camera):
     camera.settle()
-    camera.desk.pca.set_k(12)
+    camera.app.images.pca.set_k(12)
     camera.shoot("window")
-    camera.desk.pca.set_k(110)
+    camera.app.images.pca.set_k(110)
     camera.settle()
     camera.choose("Compress")
     dialog = camera.window.findChild(QDialog)
@@ -79,16 +79,16 @@ def faces(camera):
 def stack(camera):
     camera.sample("Noisy Stack")
     camera.choose("ExcludeOdd")
-    camera.desk.pca.choose_k(choose_k.by_noise)
-    camera.desk.view.choose(40)
+    camera.app.images.pca.choose_k(choose_k.by_noise)
+    camera.app.images.view.choose(40)
     camera.shoot("denoising")
-    camera.desk.view.show_entry(2)
+    camera.app.images.view.show_entry(2)
     camera.shoot("trace")
 
 
 def cells(camera):
     camera.sample("Cells")
-    model = camera.desk.ellipses
+    model = camera.app.ellipses
     for seed, (x, y, a, b, degrees) in enumerate(CELLS[:5]):
         cell = Ellipse((x, y), a, b, math.radians(degrees))
         model.new_ellipse()
@@ -105,7 +105,7 @@ def main():
         camera = Camera()
         for story in (photo, faces, stack, cells):
             story(camera)
-        camera.desk.close()
+        camera.app.close()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from pcadesk.cli.terminal import progress_line
-from pcadesk.core.progress import part
+from pcadesk.core.progress import subprogress
 from pcadesk.core.wording import count
 from pcadesk.files.atomic import refuse_overwriting
 from pcadesk.files.images import write_images
@@ -26,6 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.output, [arguments.file])
     with progress_line("Decompressing") as progress:
-        images = decompress(arguments.file, progress=part(progress, 0, 0.5))
-        write_images(images, arguments.output, progress=part(progress, 0.5, 1))
+        images = decompress(arguments.file, progress=subprogress(progress, 0, 0.5))
+        write_images(images, arguments.output, progress=subprogress(progress, 0.5, 1))
     print(f"Wrote {count(len(images.pixels), 'image')} to {arguments.output}.")

@@ -12,12 +12,12 @@ from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.layouts import SINGLE_LAYOUTS
 from pcadesk.core.outliers import find_outliers
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.wording import count, percent
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files import results
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
-from pcadesk.files.image_set import ImageSet
 
 DEFAULT_K = 50
 _FILES = ("gallery.png", "mean.tif", "eigenimages.tif", "scores.csv", "spectrum.csv")
@@ -63,10 +63,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs):
         raise InputError(f"{arguments.rebuilt} is one of the results, so choose another --rebuilt.")
     with progress_line("Decomposing") as progress:
-        analysis, k = _decompose(images, arguments, part(progress, 0, 0.7))
+        analysis, k = _decompose(images, arguments, subprogress(progress, 0, 0.7))
         odd: list[int] = []
         if analysis.layout == "set":
-            found = find_outliers(analysis.samples, analysis.pca, part(progress, 0.7, 1))
+            found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
             odd = found.flagged.tolist()
     with progress_line("Writing") as progress:
         _make_folder(arguments.output)

@@ -10,7 +10,7 @@ from pcadesk.cli.terminal import print_json, progress_line
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import METHODS, SPREADS, EllipseFit, fit_ellipse
 from pcadesk.core.errors import InputError
-from pcadesk.core.progress import part
+from pcadesk.core.progress import subprogress
 from pcadesk.core.wording import count
 from pcadesk.files.points import AmbiguousColumns, AmbiguousNumbers, read_table
 
@@ -83,8 +83,10 @@ def _read(arguments: argparse.Namespace) -> Array:
     decimal = _DECIMAL_MARKS.get(arguments.decimal)
     try:
         with progress_line("Reading") as progress:
-            table = read_table(arguments.points, part(progress, 0, 0.1))
-            return table.points(arguments.columns, decimal=decimal, progress=part(progress, 0.1, 1))
+            table = read_table(arguments.points, subprogress(progress, 0, 0.1))
+            return table.points(
+                arguments.columns, decimal=decimal, progress=subprogress(progress, 0.1, 1)
+            )
     except AmbiguousColumns as error:
         raise InputError(f"{str(error)[:-1]} with --columns X Y.") from None
     except AmbiguousNumbers as error:

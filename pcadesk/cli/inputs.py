@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pcadesk.cli.terminal import progress_line
 from pcadesk.core.errors import InputError
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import MATCHES, MixedImages, Paths, read_images
 
 

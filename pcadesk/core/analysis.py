@@ -66,7 +66,7 @@ class Analysis:
         return self.pca.k
 
     @property
-    def most(self) -> int:
+    def max_rank(self) -> int:
         """How many components there are, or can be at most while that is not yet known."""
         if self.pca.spectrum is not None:
             return len(self.pca.spectrum)

@@ -14,7 +14,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.pca import PCA, decompose
 from pcadesk.core.pca.residuals import residual_shares
 from pcadesk.core.pca.solve import singular_values
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 
 LARGEST_EXACT = 3000  # Past this short side, the median σ is estimated from a part of the data.
 _PART = (1500, 15000)  # That part's short and long side.
@@ -38,9 +38,9 @@ def noise_rank(data: Array, pca: PCA, progress: Progress = silent) -> int:
 
 def find_signal(data: Array, pca: PCA, most: int, progress: Progress) -> Signal:
     """Return the components up to the noise threshold, but no more than `most`."""
-    pca = _candidates(data, pca, most, part(progress, 0, 0.7))
-    by_sample, by_pixel = residual_shares(data, pca, part(progress, 0.7, 0.9))
-    k = _last_above_noise(pca, by_sample, by_pixel, part(progress, 0.9, 1))
+    pca = _candidates(data, pca, most, subprogress(progress, 0, 0.7))
+    by_sample, by_pixel = residual_shares(data, pca, subprogress(progress, 0.7, 0.9))
+    k = _last_above_noise(pca, by_sample, by_pixel, subprogress(progress, 0.9, 1))
     for scores in pca.scores.T[k:]:
         by_sample += _shares(scores, pca.norm)
     progress(1.0)
@@ -53,11 +53,11 @@ def _candidates(data: Array, pca: PCA, most: int, progress: Progress) -> PCA:
         return pca
     n, d = len(data), len(pca.mean)
     if min(n, d) > LARGEST_EXACT:
-        spectrum, median = pca.spectrum, _estimated_median(data, pca, part(progress, 0, 0.5))
+        spectrum, median = pca.spectrum, _estimated_median(data, pca, subprogress(progress, 0, 0.5))
     else:
         spectrum = pca.spectrum
         if spectrum is None:
-            spectrum = singular_values(data, pca.centred, part(progress, 0, 0.5))
+            spectrum = singular_values(data, pca.centred, subprogress(progress, 0, 0.5))
         median = _median(spectrum, min(n - pca.centred, d))
     short, long = sorted((n - pca.centred, d))
     threshold = float(np.polyval([0.56, -0.95, 1.82, 1.43], short / long)) * median
@@ -66,7 +66,7 @@ def _candidates(data: Array, pca: PCA, most: int, progress: Progress) -> PCA:
     start = 0.5
     while pca.k < most and not pca.complete and (pca.singular_values > threshold).all():
         k = most if spectrum is not None else min(most, max(50, 4 * pca.k))
-        stage, start = part(progress, start, (1 + start) / 2), (1 + start) / 2
+        stage, start = subprogress(progress, start, (1 + start) / 2), (1 + start) / 2
         pca = decompose(data, k, center=pca.centred, progress=stage)
     return pca.leading(min(most, int(np.count_nonzero(pca.singular_values > threshold))))
 
@@ -95,7 +95,7 @@ def _estimated_median(data: Array, pca: PCA, progress: Progress) -> float:
     for row, frame in enumerate(frames):
         progress(0.2 * row / len(frames))
         chosen[row] = data[frame][where]
-    spectrum = singular_values(chosen, pca.centred, part(progress, 0.2, 1))
+    spectrum = singular_values(chosen, pca.centred, subprogress(progress, 0.2, 1))
     median = _median(spectrum, min(chosen.shape))
     return median * _median_of_unit_noise(n, d) / _median_of_unit_noise(*chosen.shape)
 

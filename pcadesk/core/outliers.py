@@ -10,7 +10,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.noise import find_signal
 from pcadesk.core.pca import PCA
 from pcadesk.core.pca.exact import eigenpairs
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 
 _FEWEST = 6  # Fewer images do not show what is usual.
 _FEWEST_PIXELS = 16  # Fewer can be alike by chance.
@@ -47,7 +47,7 @@ def find_outliers(data: Array, pca: PCA, progress: Progress = silent) -> Outlier
     """Return the odd images of `data`, judged at the noise threshold's k whatever `pca` holds."""
     n = len(data)
     most = max(50, _MEMORY // (pca.components.itemsize * len(pca.mean) + 24 * n))
-    signal = find_signal(data, pca, most, part(progress, 0, 0.85))
+    signal = find_signal(data, pca, most, subprogress(progress, 0, 0.85))
     pca = signal.pca
     directions = pca.scores / pca.singular_values
     leverage = np.vecdot(directions, directions)
@@ -55,8 +55,8 @@ def find_outliers(data: Array, pca: PCA, progress: Progress = silent) -> Outlier
     residual = pca.norm * np.sqrt(signal.residuals / freedom)
     if n < _FEWEST:
         return Outliers(pca.k, (n - 1) * leverage, residual, math.inf, math.inf, np.zeros(n, bool))
-    t2 = _robust_t2(directions, leverage, part(progress, 0.85, 0.95))
-    blank = _blank(data, part(progress, 0.95, 1))
+    t2 = _robust_t2(directions, leverage, subprogress(progress, 0.85, 0.95))
+    blank = _blank(data, subprogress(progress, 0.95, 1))
     rounding = 2e-6 * float(pca.singular_values.max(initial=0))
     residual_limit = max(_RESIDUAL_ROOM * _limit(residual), rounding)
     progress(1.0)

@@ -15,11 +15,11 @@ def silent(share: float) -> None:
     """Report to nobody."""
 
 
-def part(progress: Progress, start: float, stop: float) -> Progress:
+def subprogress(progress: Progress, start: float, stop: float) -> Progress:
     """Return the progress of a step that takes the whole job from `start` to `stop`."""
     return lambda share: progress(start + share * (stop - start))
 
 
-def nth(progress: Progress, index: int, count: int) -> Progress:
+def nth_subprogress(progress: Progress, index: int, count: int) -> Progress:
     """Return the progress of one of `count` equal steps, counted from 0."""
-    return part(progress, index / count, (index + 1) / count)
+    return subprogress(progress, index / count, (index + 1) / count)

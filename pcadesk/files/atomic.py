@@ -83,6 +83,15 @@ def file_identity(path: str | Path) -> tuple[int, int | str] | None:
     return status.st_dev, status.st_ino or os.path.realpath(path)
 
 
+def file_version(path: str | Path) -> tuple[int, ...] | None:
+    """Return what changes whenever a file is written or replaced, or None if there is no file."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @contextmanager
 def _explained(path: str | Path) -> Iterator[None]:
     try:

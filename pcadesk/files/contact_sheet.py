@@ -10,7 +10,7 @@ from pcadesk.core import gallery
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.display import Contrast
 from pcadesk.core.progress import Progress, silent
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import write_images
 
 MOST_EIGENIMAGES = 399

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from pcadesk.core.ellipse import EllipseFit
-from pcadesk.files.workspace.measuring import Measuring, PointSet
+from pcadesk.document.ellipses import EllipsesState, PointSet
 
 _MEASURES = ("x", "y", "a", "b", "angle_deg", "area")
 
@@ -19,7 +19,7 @@ HEADER = (
 
 
 def result_row(
-    ellipse: PointSet, measuring: Measuring, fit: EllipseFit | None, remarks: Sequence[str]
+    ellipse: PointSet, measuring: EllipsesState, fit: EllipseFit | None, remarks: Sequence[str]
 ) -> list[object]:
     """Return an ellipse's cells under `HEADER`. What is not known, or means nothing, is None."""
     photo = measuring.photo_name(ellipse)

@@ -9,9 +9,9 @@ from functools import lru_cache
 from pcadesk.core import choose_k
 from pcadesk.core.analysis import analyse
 from pcadesk.core.errors import InputError
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.quality import psnr_between
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import decode_image, encode_image
 from pcadesk.files.pcaz import Compressed
 
@@ -32,9 +32,9 @@ def rebuilt_file(
     encode_image(corner, suffix)  # A format that cannot hold these is refused before the work.
     layout = layout or ("set" if len(images.pixels) > 1 else "rows")
     analysis = analyse(
-        images.pixels, layout, 50 if k is None else k, progress=part(progress, 0, 0.3)
+        images.pixels, layout, 50 if k is None else k, progress=subprogress(progress, 0, 0.3)
     )
-    growing = part(progress, 0.3, 0.9)
+    growing = subprogress(progress, 0.3, 0.9)
 
     @lru_cache(maxsize=2)
     def export(k: int) -> Compressed:

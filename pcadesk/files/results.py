@@ -9,8 +9,8 @@ import numpy as np
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.layouts import LAYOUTS
-from pcadesk.core.progress import Progress, part, silent
-from pcadesk.files.image_set import ImageSet
+from pcadesk.core.progress import Progress, silent, subprogress
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import write_images
 from pcadesk.files.spreadsheet import write_csv
 
@@ -19,8 +19,8 @@ def write_rebuilt(
     path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
 ) -> None:
     """Write what k components rebuild, with the source's depth, alpha, profile and pixel size."""
-    rebuilt = replace(images, pixels=analysis.rebuild(k, part(progress, 0, 0.5)))
-    write_images(rebuilt, path, progress=part(progress, 0.5, 1))
+    rebuilt = replace(images, pixels=analysis.rebuild(k, subprogress(progress, 0, 0.5)))
+    write_images(rebuilt, path, progress=subprogress(progress, 0.5, 1))
 
 
 def write_mean(path: Path, images: ImageSet, analysis: Analysis) -> None:

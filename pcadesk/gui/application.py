@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QApplication
 
 from pcadesk import __version__
 from pcadesk.files.resources import RESOURCES
+from pcadesk.gui.exception_hook import ExceptionHook
 from pcadesk.gui.main_window import MainWindow
-from pcadesk.gui.mishaps import Mishaps
 from pcadesk.gui.theme import Theme
 
 
@@ -39,7 +39,7 @@ def run(paths: Sequence[Path]) -> int:
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("pcadesk")
     window = create_window(paths)
-    Mishaps(window.desk.notices)
+    ExceptionHook(window.app.notices)
     if sys.platform == "darwin":
         application.installEventFilter(_FinderListener(window))
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))

@@ -32,6 +32,17 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
     return _remembered(name) if name else None
 
 
+def ask_to_locate(parent: QWidget, paths: Sequence[Path], missing: Path) -> list[Path]:
+    """Ask where these paths are now, given that one of them is missing."""
+    if len(paths) > 1:
+        folder = ask_for_folder(parent, f"Find the Folder of {missing.name}")
+        return [folder / path.name for path in paths] if folder else []
+    if missing.suffix:
+        return ask_to_open(parent, f"Find {missing.name}", IMAGE_FILES)
+    folder = ask_for_folder(parent, f"Find {missing.name}")
+    return [folder] if folder else []
+
+
 def ask_to_save(parent: QWidget, title: str, stem: str, types: FileTypes) -> Path | None:
     """Ask for a file's name. The answer has one of the suffixes, and may be overwritten."""
     suggestion = _folder() / (stem + next(iter(types.values()))[0])
@@ -61,17 +72,17 @@ def ask_about_unsaved(parent: QWidget, name: str) -> Button:
     return answer
 
 
-def ask(parent: QWidget, question: str, answer: str) -> bool:
-    """Return whether this answer was pressed, and not Cancel."""
+def ask(parent: QWidget, question: str, *answers: str) -> str | None:
+    """Return the answer that was pressed, or None for Cancel. The first is the default."""
     box = _question(parent, question)
-    button = box.addButton(answer, QMessageBox.ButtonRole.AcceptRole)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.addButton(Button.Cancel)
-    box.setDefaultButton(button)
+    box.setDefaultButton(buttons[0])
     strip_icons(box)
     box.exec()
-    agreed = box.clickedButton() is button
+    pressed = next((each.text() for each in buttons if each is box.clickedButton()), None)
     box.deleteLater()
-    return agreed
+    return pressed
 
 
 def _question(parent: QWidget, text: str) -> QMessageBox:

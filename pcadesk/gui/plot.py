@@ -9,7 +9,7 @@ from pcadesk.files.atomic import write_bytes
 from pcadesk.gui.dialogs import ask_to_save
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.painting import png_bytes
-from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
 
 _EXPORT_WIDTH = 1600
 
@@ -54,11 +54,11 @@ class Plot(pg.PlotWidget):
             axis.setTextPen(theme.faint)
         self.restyled.emit()
 
-    def save_as_png(self, worker: Worker, stem: str) -> None:
+    def save_as_png(self, writes: WriteQueue, stem: str) -> None:
         """Ask where, and write the plot there, large enough for a slide."""
         if path := ask_to_save(self.parentWidget(), "Export the Plot", stem, {"PNG": [".png"]}):
             image = self._enlarged(_EXPORT_WIDTH / self.width())
-            worker.write(path, lambda _: write_bytes(path, png_bytes(image)))
+            writes.submit(path, lambda _: write_bytes(path, png_bytes(image)))
 
     def _enlarged(self, factor: float) -> QImage:
         from pyqtgraph.exporters import ImageExporter

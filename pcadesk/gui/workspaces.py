@@ -6,114 +6,114 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from pcadesk.files.workspace.study import Source
-from pcadesk.files.workspace.value import SUFFIX
+from pcadesk.document.source import Source
+from pcadesk.files.workspace import SUFFIX
 from pcadesk.gui import dialogs
 from pcadesk.gui.actions import Actions
-from pcadesk.model import recent
-from pcadesk.model.desk import Desk
-from pcadesk.model.notices import Notice
-from pcadesk.model.recovery import Copy
+from pcadesk.model.app import AppModel
+from pcadesk.model.recovery import RecoveryFile
+from pcadesk.model.settings import add_recent
+from pcadesk.model.store import describe
 
 WORKSPACE_FILES = {"Workspaces": [SUFFIX]}
 
 
-class Workspaces(QObject):
-    def __init__(self, desk: Desk, actions: Actions, window: QWidget) -> None:
+class WorkspaceCommands(QObject):
+    def __init__(self, app: AppModel, actions: Actions, window: QWidget) -> None:
         super().__init__(window)
-        self._desk, self._document, self._window = desk, desk.document, window
+        self._app, self._store, self._window = app, app.store, window
         self._asking = False
-        actions.bind("New", self._start_afresh)
+        actions.bind("New", self._new)
         actions.bind("Save", self._save)
         actions.bind("SaveAs", self._save_as)
-        self._document.changed.connect(self._show_title)
-        self._document.saved.connect(self._show_title)
-        desk.source.lost.connect(self._offer_to_locate)
-        self._show_title()
-        for orphan in desk.recovery.orphans:
-            self._offer_back(orphan)
+        self._store.conflicted.connect(self._on_conflicted)
+        app.images.source.lost.connect(self._on_source_lost)
+        for orphan in self._store.orphans:
+            self._offer_recovery(orphan)
 
     def open(self, path: Path) -> None:
-        self._desk.keeper.open(path, self.may_let_go)
+        self._store.open(path, self.confirm_closing)
 
-    def may_let_go(self) -> bool:
+    def confirm_closing(self) -> bool:
         """Return whether the workspace can go: its work is saved, or the user gives it up."""
         # A write that failed has left a notice, which must be seen.
-        if self._asking or not self._desk.worker.finish_writing():
+        if self._asking or not self._app.writes.wait():
             return False
-        self._asking = True  # A workspace can arrive while the question is open.
+        self._asking = True  # A workspace can arrive while a question is open.
         try:
-            put_aside = self._desk.source.put_aside
-            if put_aside and not dialogs.ask(self._window, put_aside, "Give It Up"):
-                return False
-            return not self._document.unsaved or self._saved_or_given_up()
+            return self._confirm_put_aside() and self._confirm_unsaved()
         finally:
             self._asking = False
 
-    def _saved_or_given_up(self) -> bool:
-        answer = dialogs.ask_about_unsaved(self._window, self._name() or "this workspace")
+    def _confirm_put_aside(self) -> bool:
+        for images in self._store.put_aside:
+            question = f"{describe(images)} was put aside, and is not saved."
+            answer = dialogs.ask(self._window, question, "Bring It Back", "Give It Up")
+            if answer == "Bring It Back":
+                self._store.bring_back(images)
+            if answer != "Give It Up":
+                return False
+        return True
+
+    def _confirm_unsaved(self) -> bool:
+        if not self._store.unsaved:
+            return True
+        path = self._store.path
+        answer = dialogs.ask_about_unsaved(self._window, path.name if path else "this workspace")
         if answer == dialogs.Button.Save:
             self._save()
-            self._desk.worker.finish_writing()
-        return answer == dialogs.Button.Discard or not self._document.unsaved
+            self._app.writes.wait()
+        return answer == dialogs.Button.Discard or not self._store.unsaved
 
-    def _start_afresh(self) -> None:
-        if self.may_let_go():
-            self._desk.keeper.start_afresh()
+    def _new(self) -> None:
+        if self.confirm_closing():
+            self._store.new()
 
     def _save(self) -> None:
-        if self._document.path:
-            self._desk.keeper.save(self._document.path)
+        if path := self._store.path:
+            self._store.save(path)
         else:
             self._save_as()
 
     def _save_as(self) -> None:
-        workspace, path = self._document.workspace, self._document.path
-        photo, source = workspace.measuring.photo, workspace.study.source
-        named_after = path or (photo and Path(photo.name))
-        stem = named_after.stem if named_after else source.stem if source else "workspace"
+        path, source = self._store.path, self._app.document.workspace.images.source
+        named_after = path or Path(self._window.windowFilePath())
+        stem = named_after.stem or (source.stem if source else "workspace")
         if path := dialogs.ask_to_save(self._window, "Save Workspace", stem, WORKSPACE_FILES):
-            self._desk.keeper.save(path)
-            recent.remember([path])
+            self._store.save(path, overwrite=True)  # The dialog has asked about replacing it.
+            add_recent([path])
 
-    def _name(self) -> str:
-        return self._document.path.name if self._document.path else ""
+    def _on_conflicted(self, path: Path) -> None:
+        question = (
+            f"{path.name} was changed by another window or program after this one opened it. "
+            "Replacing it would erase those changes."
+        )
+        answer = dialogs.ask(self._window, question, "Save As…", "Replace")
+        if answer == "Replace":
+            self._app.notices.outdated.emit()
+            self._store.save(path, overwrite=True)
+        elif answer:
+            self._app.notices.outdated.emit()
+            self._save_as()
 
-    def _show_title(self) -> None:
-        workspace = self._document.workspace
-        subject = workspace.measuring.photo or workspace.study.source
-        name = (self._name() or (subject.name if subject else "Untitled")).replace("[*]", "[*][*]")
-        self._window.setWindowTitle(f"{name}[*] – PCA Desk")
-        self._window.setWindowModified(self._document.unsaved)
+    def _offer_recovery(self, orphan: RecoveryFile) -> None:
+        def confirm() -> bool:
+            if not (confirmed := self.confirm_closing()):
+                self._offer_recovery(orphan)
+            return confirmed
 
-    def _offer_back(self, orphan: Copy) -> None:
-        sentence = f"PCA Desk stopped with unsaved work on {orphan.time:%d %B %Y at %H:%M:%S}."
-        restore = partial(self._restore, orphan)
-        notice = Notice(sentence, {"Restore": restore, "Discard": orphan.discard}, lasting=True)
-        self._desk.notices.posted.emit(notice)
+        self._app.notices.post(
+            f"PCA Desk stopped with unsaved work on {orphan.time:%d %B %Y at %H:%M:%S}.",
+            {"Restore": partial(self._store.restore, orphan, confirm), "Discard": orphan.discard},
+            lasting=True,
+        )
 
-    def _restore(self, orphan: Copy) -> None:
-        def agreed() -> bool:
-            if not (answer := self.may_let_go()):
-                self._offer_back(orphan)
-            return answer
-
-        self._desk.keeper.open(orphan.path, agreed, partial(self._desk.recovery.adopt, orphan))
-
-    def _offer_to_locate(self, source: Source, missing: Path) -> None:
+    def _on_source_lost(self, source: Source, missing: Path) -> None:
         sentence = f"{missing} is missing; the rest of the workspace is open."
-        self._desk.notices.post(sentence, {"Locate…": partial(self._locate, source, missing)})
+        self._app.notices.post(sentence, {"Locate…": partial(self._locate, source, missing)})
 
     def _locate(self, source: Source, missing: Path) -> None:
-        if len(source.paths) > 1:
-            folder = dialogs.ask_for_folder(self._window, f"Find the Folder of {missing.name}")
-            paths = [folder / path.name for path in source.paths] if folder else []
-        elif missing.suffix:
-            paths = dialogs.ask_to_open(self._window, f"Find {missing.name}", dialogs.IMAGE_FILES)
+        if paths := dialogs.ask_to_locate(self._window, source.paths, missing):
+            self._app.images.source.relocate(paths)
         else:
-            folder = dialogs.ask_for_folder(self._window, f"Find {missing.name}")
-            paths = [folder] if folder else []
-        if paths:
-            self._desk.source.relocate(paths)
-        else:
-            self._offer_to_locate(source, missing)
+            self._on_source_lost(source, missing)

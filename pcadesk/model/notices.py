@@ -23,5 +23,11 @@ class Notices(QObject):
     mentioned = Signal(str)
     """Good news, shown for a moment in the status bar."""
 
-    def post(self, sentence: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
-        self.posted.emit(Notice(sentence, offers or {}))
+    def post(
+        self,
+        sentence: str,
+        offers: Mapping[str, Callable[[], object]] | None = None,
+        *,
+        lasting: bool = False,
+    ) -> None:
+        self.posted.emit(Notice(sentence, offers or {}, lasting))

@@ -5,59 +5,90 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
+from shiboken6 import isValid
 
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Cancelled, Progress
-from pcadesk.files.atomic import refuse_overwriting
-from pcadesk.model.courier import Courier
 from pcadesk.model.notices import Notices
 
 Result = TypeVar("Result")
 
 
+class MainThreadDispatcher(QObject):
+    """Carries calls from other threads to the GUI thread.
+
+    It lives as long as the application, because an abandoned job can outlive its window, and
+    emitting a signal of an object that is being deleted would crash.
+    """
+
+    _posted = Signal(object, object)
+
+    def __init__(self, application: QCoreApplication) -> None:
+        super().__init__(application)
+        self._posted.connect(self._on_posted, Qt.ConnectionType.QueuedConnection)
+
+    @classmethod
+    def instance(cls) -> "MainThreadDispatcher":
+        application = QCoreApplication.instance()
+        assert application is not None
+        return application.findChild(cls) or cls(application)
+
+    def post(self, receiver: QObject, call: Callable[[], object]) -> None:
+        """From any thread: make the call on the GUI thread, if the receiver still exists then."""
+        self._posted.emit(receiver, call)
+
+    def _on_posted(self, receiver: QObject, call: Callable[[], object]) -> None:
+        if isValid(receiver):
+            call()
+
+
 class Policy(Enum):
-    """What a new job does to the older ones of its lane."""
+    """What a new job does to the older ones in its queue."""
 
     REPLACE = auto()
-    """Cancels them, and starts beside one that is stuck in a long library call."""
-    FOLLOW = auto()
-    """Displaces a waiting job, but lets the running one finish: a drag still shows frames."""
-    QUEUE = auto()
+    """Cancels them, and starts at once even if one is stuck in a long library call."""
+    THROTTLE = auto()
+    """Drops a waiting job, but lets the running one finish, so that a drag still shows frames."""
+    SERIAL = auto()
     """Waits its turn. For writing files: quitting waits for these jobs, and for no others."""
 
 
 @dataclass(eq=False)
 class Job:
     label: str
-    """What the status bar says while it runs. A job without one is unseen, and Cancel skips it."""
+    """What the status bar says while it runs. Without one, it is not shown or offered to Cancel."""
     work: Callable[[Progress], Any]
     done: Callable[[Any], object]
     failed: Callable[[BaseException], object] | None
     share: float = 0.0
-    cancelled: bool = False
+    stopping: bool = False
+    """Whether its next report of progress raises `Cancelled`."""
+    dropped: bool = False
+    """Whether its callbacks are no longer wanted."""
     thread: threading.Thread | None = None
 
     def report(self, share: float) -> None:
-        if self.cancelled:
+        if self.stopping or self.dropped:
             raise Cancelled
         self.share = share
 
 
-class Lane(QObject):
+class JobQueue(QObject):
     """Jobs of one kind. Everything but a job's `work` runs on the GUI thread."""
 
-    def __init__(self, worker: "Worker", policy: Policy, threads: int) -> None:
+    def __init__(self, worker: "Worker", policy: Policy, threads: int, delay: int) -> None:
         super().__init__(worker)
         self._worker, self.policy, self._threads = worker, policy, threads
+        self._delay = QTimer(self, singleShot=True, interval=delay)
+        self._delay.timeout.connect(self._start_jobs)
         self.jobs: list[Job] = []
 
     @property
     def busy(self) -> bool:
-        return any(not job.cancelled for job in self.jobs)
+        return any(not job.dropped for job in self.jobs)
 
     def submit(
         self,
@@ -75,21 +106,39 @@ class Lane(QObject):
             return
         if self.policy is Policy.REPLACE:
             self.cancel()
-        elif self.policy is Policy.FOLLOW:
+        elif self.policy is Policy.THROTTLE:
             self.jobs = [job for job in self.jobs if job.thread]
         self.jobs.append(Job(label, work, done, failed))
-        self._advance()
+        if self._delay.interval():
+            self._delay.start()
+        self._start_jobs()
 
     def cancel(self) -> None:
         """Drop every job. None of their callbacks will run."""
         for job in self.jobs:
-            job.cancelled = True
-        self._advance()
+            job.dropped = True
+        self._start_jobs()
 
-    def _advance(self) -> None:
-        self.jobs = [job for job in self.jobs if job.thread or not job.cancelled]
+    def stop(self, job: Job) -> None:
+        """Stop a job because the user pressed Cancel."""
+        job.stopping = True
+        # A running write may get past the point of no return, so only its end can tell.
+        if not (job.thread and self.policy is Policy.SERIAL):
+            job.dropped = True
+            self._start_jobs()
+            if job.failed:
+                job.failed(Cancelled())
+
+    def wait(self) -> None:
+        """Block until every job has ended and its callbacks have run."""
+        while self.jobs and self.jobs[0].thread:
+            self.jobs[0].thread.join()
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
+
+    def _start_jobs(self) -> None:
+        self.jobs = [job for job in self.jobs if job.thread or not job.dropped]
         for job in self.jobs[: self._threads]:
-            if job.thread is None:
+            if job.thread is None and not self._delay.isActive():
                 job.thread = threading.Thread(target=self._run, args=(job,))
                 job.thread.start()
         self._worker.changed.emit()
@@ -99,18 +148,16 @@ class Lane(QObject):
         error: BaseException | None = None
         try:
             result = job.work(job.report)
-        except Cancelled:
-            job.cancelled = True
         except MemoryError:
             error = InputError("There is not enough memory for this job.")
         except BaseException as caught:
             error = caught
-        self._worker.courier.post(self, partial(self._deliver, job, result, error))
+        self._worker.dispatcher.post(self, partial(self._on_ended, job, result, error))
 
-    def _deliver(self, job: Job, result: object, error: BaseException | None) -> None:
+    def _on_ended(self, job: Job, result: object, error: BaseException | None) -> None:
         self.jobs.remove(job)
-        self._advance()
-        if job.cancelled:
+        self._start_jobs()
+        if job.dropped:
             return
         if error is None:
             job.done(result)
@@ -119,85 +166,57 @@ class Lane(QObject):
             self._worker.notices.post(str(error))
         if job.failed:
             job.failed(error)
-        if not isinstance(error, InputError):
+        if not isinstance(error, InputError | Cancelled):
             raise error
 
 
 class Worker(QObject):
+    """All the job queues of one window."""
+
     changed = Signal()
     """A job began or ended."""
 
     def __init__(self, notices: Notices, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.notices = notices
-        self.courier = Courier.of_application()
+        self.dispatcher = MainThreadDispatcher.instance()
         self.closed = False
-        self.sources: tuple[Path, ...] = ()
-        """The files that are open, which no export may replace."""
-        self._failures = 0
-        self._lanes: list[Lane] = []
-        self.writing = self.lane(Policy.QUEUE)
-        """The lane of every save and export."""
+        self._queues: list[JobQueue] = []
 
-    def lane(self, policy: Policy, threads: int = 4) -> Lane:
-        """Add a lane. `threads` bounds how many replaced jobs can pile up, with their memory."""
-        self._lanes.append(Lane(self, policy, threads if policy is Policy.REPLACE else 1))
-        return self._lanes[-1]
+    def queue(self, policy: Policy, threads: int = 4, delay: int = 0) -> JobQueue:
+        """Add a queue.
+
+        `threads` bounds how many replaced jobs can pile up, with their memory. A job starts only
+        once no other has been submitted for `delay` milliseconds.
+        """
+        self._queues.append(
+            JobQueue(self, policy, threads if policy is Policy.REPLACE else 1, delay)
+        )
+        return self._queues[-1]
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes)
+        return any(queue.busy for queue in self._queues)
 
     @property
     def visible_jobs(self) -> list[Job]:
-        return [job for lane in self._lanes for job in lane.jobs if job.label and not job.cancelled]
-
-    def write(
-        self,
-        path: Path,
-        work: Callable[[Progress], object],
-        then: Callable[[], object] = lambda: None,
-    ) -> None:
-        """Queue a job that writes `path`, and say so when it has."""
-
-        def done(_: object) -> None:
-            self.notices.mentioned.emit(f"Saved {path.name}.")
-            then()
-
-        def failed(error: BaseException) -> None:
-            self._failures += 1
-            if isinstance(error, Cancelled):
-                self.notices.post(f"{path.name} was not written, because that was cancelled.")
-
-        def guarded(progress: Progress, sources: tuple[Path, ...] = self.sources) -> None:
-            refuse_overwriting(path, sources)
-            work(progress)
-
-        self.writing.submit(guarded, done, f"Writing {path.name}", failed)
+        jobs = (job for queue in self._queues for job in queue.jobs)
+        return [job for job in jobs if job.label and not (job.dropped or job.stopping)]
 
     def cancel(self, job: Job) -> None:
-        """Stop a job at the user's wish."""
-        job.cancelled = True
-        for lane in self._lanes:
-            lane._advance()
-        if job.failed:
-            job.failed(Cancelled())
-
-    def finish_writing(self) -> bool:
-        """Wait for the saves and exports, run their callbacks, and return whether all succeeded."""
-        failures = self._failures
-        for lane in self._lanes:
-            while lane.policy is Policy.QUEUE and lane.jobs and lane.jobs[0].thread:
-                lane.jobs[0].thread.join()
-                QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
-        return self._failures == failures
+        """Stop a job because the user pressed Cancel."""
+        for queue in self._queues:
+            if job in queue.jobs:
+                queue.stop(job)
 
     def close(self) -> None:
         """Finish what is being written, abandon the rest, and take no more jobs."""
-        for lane in self._lanes:
-            if lane.policy is not Policy.QUEUE:
-                lane.cancel()
-        self.finish_writing()
+        for queue in self._queues:
+            if queue.policy is not Policy.SERIAL:
+                queue.cancel()
+        for queue in self._queues:
+            if queue.policy is Policy.SERIAL:
+                queue.wait()
         self.closed = True
-        for lane in self._lanes:
-            lane.cancel()
+        for queue in self._queues:
+            queue.cancel()

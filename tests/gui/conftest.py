@@ -34,7 +34,7 @@ def start(qtbot, answers):
 
     yield start
     for window in windows:
-        window.desk.close()
+        window.app.close()
         window.close()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

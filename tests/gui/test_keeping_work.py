@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
+from pcadesk.document.workspace import Workspace
 from pcadesk.files.resources import SAMPLES
-from pcadesk.files.workspace.archive import open_workspace, save_workspace
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.files.workspace import open_workspace, save_workspace
 from pcadesk.model.settings import home
 from tests.gui.user import LEFT, find, notices, open_paths, press, settle, texts, trigger
 from tests.waiting import wait_until
@@ -21,7 +21,7 @@ def click_points(window, count=3):
 
 
 def points_in(workspace):
-    return sum(ellipse.count for ellipse in workspace.measuring.ellipses)
+    return sum(ellipse.count for ellipse in workspace.ellipses.ellipses)
 
 
 def copies():
@@ -42,7 +42,7 @@ def test_a_saved_workspace_opens_as_it_was(start, answers, tmp_path):
     save(first, answers, tmp_path / "mine")
     assert not first.isWindowModified()
     second = start(tmp_path / "mine.pcadesk")
-    assert second.desk.document.workspace == first.desk.document.workspace
+    assert second.app.document.workspace == first.app.document.workspace
     assert find(second, "kSpinBox").value() == 4
     assert second.windowTitle().startswith("mine.pcadesk")
 
@@ -65,7 +65,7 @@ def test_closing_saves_on_request_and_stays_open_if_that_fails(window, answers, 
     assert not window.close()
     assert "Cannot write" in notices(window)[0]
     assert window.close()
-    assert points_in(open_workspace(tmp_path / "a.pcadesk").workspace) == 3
+    assert points_in(open_workspace(tmp_path / "a.pcadesk")[0]) == 3
 
 
 def test_opening_a_workspace_over_unsaved_work_asks(window, answers, tmp_path):
@@ -73,9 +73,9 @@ def test_opening_a_workspace_over_unsaved_work_asks(window, answers, tmp_path):
     click_points(window)
     answers.give("Cancel", "Don't Save")
     open_paths(window, tmp_path / "empty.pcadesk")
-    assert points_in(window.desk.document.workspace) == 3
+    assert points_in(window.app.document.workspace) == 3
     open_paths(window, tmp_path / "empty.pcadesk")
-    assert points_in(window.desk.document.workspace) == 0
+    assert points_in(window.app.document.workspace) == 0
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_missing_source_is_reported_and_can_be_located(saved_with_a_photo, sta
     answers.give(photo.rename(photo.with_name("renamed.png")))
     window = start(saved_with_a_photo)
     assert "photo.png is missing" in notices(window)[0]
-    assert points_in(window.desk.document.workspace) == 3
+    assert points_in(window.app.document.workspace) == 3
     press(window, "Locate…")
     settle(window)
     assert find(window, "kSpinBox").value() == 9
@@ -110,7 +110,7 @@ def test_a_running_copys_work_is_not_offered_and_survives_the_others_end(start):
     second = start()
     assert notices(second) == []
     second.close()
-    assert points_in(open_workspace(*copies()).workspace) == 3
+    assert points_in(open_workspace(*copies())[0]) == 3
 
 
 def test_saving_removes_the_recovery_copy(window, answers, tmp_path):
@@ -127,9 +127,9 @@ def test_recent_files_and_the_windows_size_are_remembered(start):
     first.close()
     second = start(size=None)
     assert second.height() == 611
-    menu = second.commands.menus["Open Recent"]
+    menu = second.commands.menus["Recent"]
     menu.aboutToShow.emit()
-    menu.actions()[0].trigger()
+    next(each for each in menu.actions() if each.text()).trigger()
     settle(second)
     assert "camera.png" in texts(second)
 
@@ -168,7 +168,7 @@ def test_opening_a_workspace_again_reads_its_images_again(saved_with_a_photo, st
     window = start(saved_with_a_photo)
     shutil.copy(SAMPLES / "coffee.png", saved_with_a_photo.with_name("photo.png"))
     open_paths(window, saved_with_a_photo)
-    assert window.desk.pca.images.pixels.shape == (1, 400, 600, 3)
+    assert window.app.images.pca.images.pixels.shape == (1, 400, 600, 3)
 
 
 def test_quitting_asks_about_work_that_was_just_put_aside(start, answers):
@@ -188,7 +188,7 @@ def test_saving_other_images_leaves_the_workspace_that_holds_the_exclusions(
     save(window, answers, tmp_path / "first")
     open_paths(window, SAMPLES / "camera.png")
     save(window, answers, tmp_path / "second")
-    assert open_workspace(tmp_path / "first.pcadesk").workspace.study.recipe.excluded
+    assert open_workspace(tmp_path / "first.pcadesk")[0].images.recipe.excluded
 
 
 def test_an_export_never_replaces_its_source(start, answers, tmp_path):

@@ -40,7 +40,7 @@ def run(story, *paths):
 
 def test_it_ends_cleanly():
     ended = run("""
-        while not window.desk.at_rest: yield
+        while not window.app.at_rest: yield
         window.close()
     """)
     assert (ended.returncode, ended.stdout) == (0, "")
@@ -52,7 +52,7 @@ def test_quitting_does_not_wait_for_a_call_that_cannot_be_interrupted():
         from pcadesk.model.images import pca
         stuck = threading.Event()
         pca.analyse = lambda *_: stuck.set() or time.sleep(10_000)
-        window.desk.pca.set_centred(False)
+        window.app.images.pca.set_centred(False)
         while not stuck.is_set(): yield
         window.close()
     """)
@@ -74,8 +74,8 @@ def test_an_unexpected_exception_is_a_notice_and_a_log_entry():
 
 def test_after_a_kill_the_next_start_offers_the_work_back(start):
     story = """
-        while not window.desk.at_rest: yield
-        window.desk.pca.set_excluded([2])
+        while not window.app.at_rest: yield
+        window.app.images.pca.set_excluded([2])
         while not list(home().glob("recovery/*.pcadesk")): yield
         os.kill(os.getpid(), 9)
     """
@@ -87,6 +87,6 @@ def test_after_a_kill_the_next_start_offers_the_work_back(start):
     assert "unsaved work" in notices(window)[0]
     press(window, "Restore")
     settle(window)
-    assert window.desk.pca.excluded == {2}
+    assert window.app.images.pca.excluded == {2}
     assert window.isWindowModified()
     assert len(list(home().glob("recovery/*.pcadesk"))) == 1

@@ -27,7 +27,8 @@ from PySide6.QtWidgets import (
 
 from pcadesk.core.analysis import analyse
 from pcadesk.files.resources import SAMPLES
-from pcadesk.files.workspace.archive import open_workspace, save_workspace
+from pcadesk.files.sources import read_source
+from pcadesk.files.workspace import open_workspace, save_workspace
 from pcadesk.gui.images.panel import ImagePanel
 from pcadesk.model.images.scene import render
 from tests.gui.user import LEFT, drag, find, settle
@@ -52,10 +53,10 @@ class Person:
     def begin(self):
         self.window = self.start()
         self.note_the_start()
-        self.window.desk.document.replaced.connect(self.note_the_start)
+        self.window.app.document.replaced.connect(self.note_the_start)
 
     def note_the_start(self):
-        self.at_the_start = self.window.desk.document.workspace
+        self.at_the_start = self.window.app.document.workspace
 
     def answer(self, box):
         button = self.random.choice(box.buttons())
@@ -142,24 +143,24 @@ class Person:
         time.sleep(self.random.random() * 0.03)
 
     def check_that_nothing_is_stale(self):
-        desk = self.window.desk
-        frame, analysis = desk.preview.frame, desk.pca.analysis
-        assert desk.source.source == desk.document.workspace.study.source
-        assert desk.pca.recipe == desk.document.workspace.study.recipe
+        app = self.window.app
+        frame, analysis = app.images.preview.frame, app.images.pca.analysis
+        assert app.images.source.source == app.document.workspace.images.source
+        assert app.images.pca.recipe == app.document.workspace.images.recipe
         if frame and frame.result:
             assert analysis is not None
         if frame and frame.scene.original and not frame.scene.original_caption.count(","):
-            assert frame.scene.original.images is desk.pca.images
+            assert frame.scene.original.images is app.images.pca.images
 
     def look(self):
         """At rest, the picture is that of the workspace, and the workspace can be kept."""
-        desk = self.window.desk
-        desk.compressor.end()  # Its curves take long.
+        app = self.window.app
+        app.images.compressor.end()  # Its curves take long.
         find(self.window, "actionPlay").setChecked(False)
         settle(self.window)
-        study, frame = desk.document.workspace.study, desk.preview.frame
-        if analysis := desk.pca.analysis:
-            images = study.source.read()
+        study, frame = app.document.workspace.images, app.images.preview.frame
+        if analysis := app.images.pca.analysis:
+            images = read_source(study.source)
             images = study.recipe.crop.of(images) if study.recipe.crop else images
             pixels = np.delete(
                 images.pixels, [each.position for each in study.recipe.excluded], axis=0
@@ -167,11 +168,11 @@ class Person:
             layout = "set" if len(images.names) > 1 else study.recipe.layout
             afresh = analyse(np.ascontiguousarray(pixels), layout, 1, study.recipe.center)
             assert analysis.pca.eigenvalues[:1] == pytest.approx(afresh.pca.eigenvalues, rel=1e-4)
-            expected = render(desk.preview.scene, desk.preview.viewport.patch, None)
+            expected = render(app.images.preview.scene, app.images.preview.viewport.patch, None)
             assert frame.result.image == expected.result.image
-            assert find(self.window, "kSpinBox").value() == desk.pca.k
-        save_workspace(desk.document.workspace, self.folder / "check")
-        assert open_workspace(self.folder / "check").workspace == desk.document.workspace
+            assert find(self.window, "kSpinBox").value() == app.images.pca.k
+        save_workspace(app.document.workspace, self.folder / "check")
+        assert open_workspace(self.folder / "check")[0] == app.document.workspace
 
 
 def awkward_files(folder):
@@ -197,4 +198,4 @@ def test_a_random_user_meets_no_crash_and_can_undo_everything(start, tmp_path, m
     while undo.isEnabled():
         undo.trigger()
     person.look()
-    assert person.window.desk.document.workspace == person.at_the_start
+    assert person.window.app.document.workspace == person.at_the_start

@@ -37,7 +37,7 @@ class Answers:
 
 def settle(window):
     """Wait until every result is in."""
-    wait_until(lambda: window.desk.at_rest)
+    wait_until(lambda: window.app.at_rest)
 
 
 def find(window, name):

@@ -1,19 +1,11 @@
-from pcadesk.files.workspace.measuring import Measuring, PointSet
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.ellipses import EllipsesState, PointSet
+from pcadesk.document.workspace import Workspace
 from pcadesk.model import document as module
 from pcadesk.model.document import Document
 
 
 def with_points(count):
-    return Workspace(measuring=Measuring((PointSet(coordinates=bytes(16 * count)),)))
-
-
-def test_work_is_unsaved_until_undo_returns_to_what_was_saved(qapp):
-    document = Document(with_points(1))
-    document.edit("Add", with_points(2))
-    assert document.unsaved
-    document.history.undo()
-    assert not document.unsaved
+    return Workspace(ellipses=EllipsesState((PointSet(coordinates=bytes(16 * count)),)))
 
 
 def test_the_history_of_huge_point_sets_lets_its_oldest_steps_go(qapp, monkeypatch):

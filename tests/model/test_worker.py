@@ -25,29 +25,29 @@ def worker(qapp):
 
 
 def test_a_new_job_does_not_wait_for_a_stuck_one_and_hides_its_result(worker, gate):
-    lane, results = worker.lane(Policy.REPLACE), []
-    lane.submit(lambda _: gate.wait() and "old", results.append)
-    lane.submit(lambda _: "new", results.append)
+    queue, results = worker.queue(Policy.REPLACE), []
+    queue.submit(lambda _: gate.wait() and "old", results.append)
+    queue.submit(lambda _: "new", results.append)
     wait_until(lambda: results)
     gate.set()
-    wait_until(lambda: not lane.jobs)
+    wait_until(lambda: not queue.jobs)
     assert results == ["new"]
 
 
 def test_a_drag_gets_its_running_frame_and_its_last(worker, gate):
-    lane, results = worker.lane(Policy.FOLLOW), []
+    queue, results = worker.queue(Policy.THROTTLE), []
     for number in range(5):
-        lane.submit(lambda _, number=number: gate.wait() and number, results.append)
+        queue.submit(lambda _, number=number: gate.wait() and number, results.append)
     gate.set()
     wait_until(lambda: not worker.busy)
     assert results == [0, 4]
 
 
 def test_closing_waits_for_writes_and_for_nothing_else(worker, gate):
-    results = []
-    worker.lane(Policy.REPLACE).submit(lambda _: gate.wait(), results.append)
+    writes, results = worker.queue(Policy.SERIAL), []
+    worker.queue(Policy.REPLACE).submit(lambda _: gate.wait(), results.append)
     for number in range(3):
-        worker.writing.submit(lambda _, number=number: number, results.append)
+        writes.submit(lambda _, number=number: number, results.append)
     worker.close()
     assert results == [0, 1, 2]
 
@@ -57,10 +57,10 @@ def test_cancel_stops_a_job_through_its_progress(worker):
         while True:
             progress(0.5)
 
-    lane, endings = worker.lane(Policy.REPLACE), []
-    lane.submit(endless, endings.append, "Working", endings.append)
+    queue, endings = worker.queue(Policy.REPLACE), []
+    queue.submit(endless, endings.append, "Working", endings.append)
     worker.cancel(*worker.visible_jobs)
-    wait_until(lambda: not lane.jobs)
+    wait_until(lambda: not queue.jobs)
     assert [type(each) for each in endings] == [Cancelled]
 
 
@@ -74,6 +74,6 @@ def test_a_refusal_becomes_a_notice(worker, error, sentence):
 
     posted = []
     worker.notices.posted.connect(posted.append)
-    worker.writing.submit(fail, posted.append)
+    worker.queue(Policy.SERIAL).submit(fail, posted.append)
     wait_until(lambda: posted)
     assert sentence in posted[0].sentence

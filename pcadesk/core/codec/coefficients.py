@@ -14,7 +14,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.codec.entropy import UNIT, Damaged, Reader, Tables, Writer, token_of
-from pcadesk.core.progress import Progress, nth
+from pcadesk.core.progress import Progress, nth_subprogress
 
 BATCH = 2**18
 """The coder holds the GIL, so it is given no more coefficients than this at a time."""
@@ -91,7 +91,7 @@ def _alike(count: int, expected: int) -> Array:
 
 def _walk(planes: Sequence[Array], first: int, progress: Progress, fill: bool) -> Iterator[Batch]:
     for index, plane in enumerate(planes):
-        report = nth(progress, index, len(planes))
+        report = nth_subprogress(progress, index, len(planes))
         yield from _walk_plane(plane, index == 0, first, report, fill)
 
 

@@ -14,7 +14,7 @@ from pcadesk.core.codec.trials import Eigenimages, Encoder, Recipe, Trial
 from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.pca import decompose
-from pcadesk.core.progress import Progress, nth, part, silent
+from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 
 EIGENIMAGE_SIDES = {"rows": 16, "set": 8}
 """The side of the tiles that eigenimages are stored in, by layout."""
@@ -60,16 +60,18 @@ def encode(
     neither, it is as good as k components allow.
     """
     peak = quality.peak_of(pixels)
-    job = _Job(pixels, peak, k, layout, psnr is None and size is None, part(progress, 0, 0.15))
-    searching = part(progress, 0.15, 0.85)
+    job = _Job(
+        pixels, peak, k, layout, psnr is None and size is None, subprogress(progress, 0, 0.15)
+    )
+    searching = subprogress(progress, 0.15, 0.85)
     if size is not None:
         trial = job.under(Ceiling(size, overhead, pixels.size), searching)
     elif psnr is not None:
         trial = job.above(psnr, searching)
     else:
         trial = job.best(searching)
-    data = trial.data(part(progress, 0.85, 0.95))
-    reached = psnr_of(trial, peak, part(progress, 0.95, 1))
+    data = trial.data(subprogress(progress, 0.85, 0.95))
+    reached = psnr_of(trial, peak, subprogress(progress, 0.95, 1))
     factors, tiles = trial.picture.factors, trial.picture.tiles
     if tiles and not (factors and factors.k):
         used = tiles.components_used() if k != 0 else 0
@@ -82,11 +84,14 @@ def encode(
 def sweep(pixels: Array, layout: str, progress: Progress) -> Iterator[tuple[int, float]]:
     """Yield the bytes and the PSNR of encodings from coarse to fine."""
     peak = quality.peak_of(pixels)
-    job = _Job(pixels, peak, None, layout, False, part(progress, 0, 0.2))
+    job = _Job(pixels, peak, None, layout, False, subprogress(progress, 0, 0.2))
     for done, psnr in enumerate(SWEEP):
-        share = nth(part(progress, 0.2, 1), done, len(SWEEP))
-        trial = job.near(Floor(psnr, peak), part(share, 0, 0.5))
-        yield len(trial.data(part(share, 0.5, 0.8))), psnr_of(trial, peak, part(share, 0.8, 1))
+        share = nth_subprogress(subprogress(progress, 0.2, 1), done, len(SWEEP))
+        trial = job.near(Floor(psnr, peak), subprogress(share, 0, 0.5))
+        yield (
+            len(trial.data(subprogress(share, 0.5, 0.8))),
+            psnr_of(trial, peak, subprogress(share, 0.8, 1)),
+        )
 
 
 class _Job:
@@ -116,25 +121,27 @@ class _Job:
     def best(self, progress: Progress) -> Trial:
         """Return the exact file, or where k forbids that, nearly the best that k allows."""
         if not self._capped:
-            recipe = self._recipe(EXACT_STEP, part(progress, 0, 0.5))
-            return self._encoder.trial(recipe, EXACT_STEP, part(progress, 0.5, 1), exact=True)
-        recipe = self._recipe(EXACT_STEP, part(progress, 0, 0.1))
-        finest = self._encoder.trial(recipe, FINEST, part(progress, 0.1, 0.2))
-        limit = psnr_of(finest, self._peak, part(progress, 0.2, 0.3))
+            recipe = self._recipe(EXACT_STEP, subprogress(progress, 0, 0.5))
+            return self._encoder.trial(
+                recipe, EXACT_STEP, subprogress(progress, 0.5, 1), exact=True
+            )
+        recipe = self._recipe(EXACT_STEP, subprogress(progress, 0, 0.1))
+        finest = self._encoder.trial(recipe, FINEST, subprogress(progress, 0.1, 0.2))
+        limit = psnr_of(finest, self._peak, subprogress(progress, 0.2, 0.3))
         if limit == math.inf:
             return finest
-        trial, met = self._search(Floor(limit - K_ALONE, self._peak), part(progress, 0.3, 1))
+        trial, met = self._search(Floor(limit - K_ALONE, self._peak), subprogress(progress, 0.3, 1))
         return trial if met else finest
 
     def above(self, psnr: float, progress: Progress) -> Trial:
         if psnr == math.inf and not self._capped:
             return self.best(progress)
-        trial, met = self._search(Floor(min(psnr, 1000), self._peak), part(progress, 0, 0.8))
+        trial, met = self._search(Floor(min(psnr, 1000), self._peak), subprogress(progress, 0, 0.8))
         reached = psnr_of(trial, self._peak, silent)
         if not self._capped and (not met or trial.step < NEARLY_EXACT):
-            exact = self.best(part(progress, 0.8, 0.85))
-            exact_size = len(exact.data(part(progress, 0.85, 0.95)))
-            if not met or exact_size <= len(trial.data(part(progress, 0.95, 1))):
+            exact = self.best(subprogress(progress, 0.8, 0.85))
+            exact_size = len(exact.data(subprogress(progress, 0.85, 0.95)))
+            if not met or exact_size <= len(trial.data(subprogress(progress, 0.95, 1))):
                 return exact
         if not met:
             raise InputError(
@@ -144,37 +151,43 @@ class _Job:
         return trial
 
     def under(self, ceiling: Ceiling, progress: Progress) -> Trial:
-        trial, met = self._search(ceiling, part(progress, 0, 0.8))
+        trial, met = self._search(ceiling, subprogress(progress, 0, 0.8))
         if not met:
-            trial = self._encoder.trial(self._smallest_recipe(), COARSEST, part(progress, 0.8, 1))
+            trial = self._encoder.trial(
+                self._smallest_recipe(), COARSEST, subprogress(progress, 0.8, 1)
+            )
             if ceiling.slack(trial, silent) < 0:
                 raise InputError(
                     f"The smallest file possible is {ceiling.overhead + len(trial.data()):,} "
                     f"bytes, which is more than {ceiling.size:,}."
                 )
         elif not self._capped and trial.step < NEARLY_EXACT:
-            exact = self.best(part(progress, 0.8, 0.85))
-            fits = ceiling.slack(exact, part(progress, 0.85, 0.95)) >= 0
+            exact = self.best(subprogress(progress, 0.8, 0.85))
+            fits = ceiling.slack(exact, subprogress(progress, 0.85, 0.95)) >= 0
             is_smaller = len(exact.data()) < len(trial.data())
-            if fits and (is_smaller or trial.squared_error(part(progress, 0.95, 1))):
+            if fits and (is_smaller or trial.squared_error(subprogress(progress, 0.95, 1))):
                 return exact
         return trial
 
     def near(self, target: Target, progress: Progress) -> Trial:
         """Return the first trial that a search would make."""
-        recipe, (step, _) = self._plan(target, part(progress, 0, 0.7))
-        return self._encoder.trial(recipe, step, part(progress, 0.7, 1))
+        recipe, (step, _) = self._plan(target, subprogress(progress, 0, 0.7))
+        return self._encoder.trial(recipe, step, subprogress(progress, 0.7, 1))
 
     def _plan(self, target: Target, progress: Progress) -> tuple[Recipe, tuple[float, float]]:
-        guess = target.guess(self._encoder.spectrum(self._in_tiles(), part(progress, 0, 0.5)))
-        return self._recipe(guess[0], part(progress, 0.5, 1)), guess
+        guess = target.guess(
+            self._encoder.spectrum(self._in_tiles(), subprogress(progress, 0, 0.5))
+        )
+        return self._recipe(guess[0], subprogress(progress, 0.5, 1)), guess
 
     def _search(self, target: Target, progress: Progress) -> tuple[Trial, bool]:
-        recipe, (step, slope) = self._plan(target, part(progress, 0, 0.25))
+        recipe, (step, slope) = self._plan(target, subprogress(progress, 0, 0.25))
 
         def follow(share: float, start: float, stop: float) -> tuple[Trial, bool]:
             attempt, enough = partial(self._encoder.trial, recipe), share * target.close
-            return search(target, attempt, (step, slope), enough, part(progress, start, stop))
+            return search(
+                target, attempt, (step, slope), enough, subprogress(progress, start, stop)
+            )
 
         closely = 0.25 if self._encoder.samples.size <= QUICK_VALUES else 1
         if recipe.eigenimages is None:
@@ -184,7 +197,7 @@ class _Job:
         if recipe.tiles and abs(math.log(trial.step / step)) > 0.4:
             # They save so much that the step is far from the one that they were counted for.
             step = trial.step
-            recipe = self._recipe(step, part(progress, 0.45, 0.6))
+            recipe = self._recipe(step, subprogress(progress, 0.45, 0.6))
             trial, met = follow(ROUGHLY, 0.6, 0.75)
         if not met or target.slack(trial, silent) <= closely * target.close:
             return trial, met

@@ -12,7 +12,7 @@ from pcadesk.core.codec.blocks import Block, Shape, blocks
 from pcadesk.core.codec.coefficients import BATCH, CoefficientCoder
 from pcadesk.core.codec.entropy import Damaged, Reader, Writer
 from pcadesk.core.codec.stack import Stack
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 
 HALF = 0.500001
 """A hair over a half, so that a value that should be exactly halfway rounds alike everywhere."""
@@ -86,15 +86,17 @@ class Picture:
         first = 0.3 if self.exact else 1.0
         if self.factors:
             writer.numbers(self.factors.k, 20)
-            self.factors.images.write(writer, coder, part(progress, 0, first / 2))
+            self.factors.images.write(writer, coder, subprogress(progress, 0, first / 2))
             if self.factors.scores:
                 self.factors.scores.write(writer, coder, silent)
         if self.tiles:
-            self.tiles.write(writer, coder, part(progress, first / 2 * bool(self.factors), first))
+            self.tiles.write(
+                writer, coder, subprogress(progress, first / 2 * bool(self.factors), first)
+            )
         if self.exact:
-            rebuilt = self.rebuild(pixels.dtype, part(progress, first, 0.5))
+            rebuilt = self.rebuild(pixels.dtype, subprogress(progress, first, 0.5))
             coder = CoefficientCoder()
-            strips = _strips(pixels, part(progress, 0.5, 1)), _strips(rebuilt, silent)
+            strips = _strips(pixels, subprogress(progress, 0.5, 1)), _strips(rebuilt, silent)
             for true, near in zip(*strips, strict=True):
                 coder.write(writer, list(np.subtract(true, near, dtype=np.int32)), 0, silent)
         return writer.finish()
@@ -125,17 +127,17 @@ def decode(data: bytes, shape: Shape, dtype: DTypeLike, progress: Progress = sil
     factors = tiles = None
     if has_factors:
         k = reader.number(20, min(count - 1, height * width * channels))
-        images = read_stack((1 + k, height, width, channels), part(progress, 0, first / 2))
+        images = read_stack((1 + k, height, width, channels), subprogress(progress, 0, first / 2))
         factors = Factors(count, images, read_stack((k, 1, count, 1), silent) if k else None)
     if has_tiles:
-        tiles = read_stack(samples, part(progress, first / 2 * has_factors, first))
+        tiles = read_stack(samples, subprogress(progress, first / 2 * has_factors, first))
     if not exact:
         reader.finish()
     picture = Picture(samples, by_rows, exact, factors, tiles)
-    pixels = picture.rebuild(dtype, part(progress, first, 2 * first))
+    pixels = picture.rebuild(dtype, subprogress(progress, first, 2 * first))
     if exact:
         coder, limits = CoefficientCoder(), np.iinfo(pixels.dtype)
-        for strip in _strips(pixels, part(progress, 2 * first, 1)):
+        for strip in _strips(pixels, subprogress(progress, 2 * first, 1)):
             corrections = np.zeros(strip.shape, np.int32)
             coder.read(reader, list(corrections), 0, silent)
             strip[...] = (strip + corrections).clip(limits.min, limits.max)

@@ -11,7 +11,7 @@ from pcadesk.core import quality
 from pcadesk.core.arrays import Array
 from pcadesk.core.codec.spectrum import Spectrum
 from pcadesk.core.codec.trials import Trial
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 
 FINEST, COARSEST = 0.2, 2.0**30
 """At the first step nearly every pixel rounds to its true value; at the last nothing is left."""
@@ -97,9 +97,9 @@ def search(
     bracket: dict[bool, float] = {}
     last = None
     for count in range(MOST_TRIALS):
-        share = part(progress, 1 - 0.6**count, 1 - 0.6 ** (count + 1))
-        trial = attempt(math.exp(here), part(share, 0, 0.4))
-        slack = min(target.slack(trial, part(share, 0.4, 1)), 100)
+        share = subprogress(progress, 1 - 0.6**count, 1 - 0.6 ** (count + 1))
+        trial = attempt(math.exp(here), subprogress(share, 0, 0.4))
+        slack = min(target.slack(trial, subprogress(share, 0.4, 1)), 100)
         if 0 <= slack <= least:
             best, least = trial, slack
         if least <= (enough if count < 5 else max(enough, target.close)):

@@ -13,7 +13,7 @@ from pcadesk.core.codec.picture import Factors, Picture, precision
 from pcadesk.core.codec.spectrum import Spectrum
 from pcadesk.core.codec.stack import Stack
 from pcadesk.core.pca import PCA
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 
 
 class Recipe(NamedTuple):
@@ -125,7 +125,7 @@ class Encoder:
 
     def trial(self, recipe: Recipe, step: float, progress: Progress, exact: bool = False) -> Trial:
         dtype = precision(exact)
-        early, late = part(progress, 0, 0.5), part(progress, 0.5, 1)
+        early, late = subprogress(progress, 0, 0.5), subprogress(progress, 0.5, 1)
         if self.eigenimages is None or recipe.eigenimages is None:
             factors, tiles = None, self.spectrum(recipe, early).quantised(step, dtype, late)
         else:

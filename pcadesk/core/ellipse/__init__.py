@@ -3,7 +3,7 @@
 from pcadesk.core.ellipse.fit import EllipseFit, fit_ellipse
 from pcadesk.core.ellipse.generate import PATTERNS, generate_points
 from pcadesk.core.ellipse.methods import METHODS, POINTS_NEEDED
-from pcadesk.core.ellipse.principal import SPREADS, PcaWorking, pca_working
+from pcadesk.core.ellipse.principal import SPREADS, PcaDerivation, pca_derivation
 from pcadesk.core.ellipse.shape import Ellipse, outline_error
 
 __all__ = [
@@ -13,9 +13,9 @@ __all__ = [
     "SPREADS",
     "Ellipse",
     "EllipseFit",
-    "PcaWorking",
+    "PcaDerivation",
     "fit_ellipse",
     "generate_points",
     "outline_error",
-    "pca_working",
+    "pca_derivation",
 ]

@@ -44,7 +44,7 @@ class Assumption:
 
 
 @dataclass(frozen=True, eq=False)
-class PcaWorking:
+class PcaDerivation:
     """The steps of the PCA fit: a = factor · s₁ and b = factor · s₂."""
 
     covariance: Array
@@ -56,13 +56,15 @@ class PcaWorking:
     factor: float
 
 
-def pca_working(points: "ArrayLike", spread: str = "outline", coverage: float = 0.95) -> PcaWorking:
+def pca_derivation(
+    points: "ArrayLike", spread: str = "outline", coverage: float = 0.95
+) -> PcaDerivation:
     """Return the steps by which the PCA fit gets from the points (n, 2) to its ellipse."""
     checked = checked_points(points, 3, "PCA")
     s1, s2 = checked.spread.tolist()
     covariance = checked.axes.T * checked.spread**2 @ checked.axes
     factor = Assumption(spread, coverage).factor(len(checked))
-    return PcaWorking(covariance, (s1, s2), checked.axes, factor)
+    return PcaDerivation(covariance, (s1, s2), checked.axes, factor)
 
 
 def fit_principal(points: Points, assumption: Assumption) -> Ellipse:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.pca.matrix import SHALLOW_ZERO, Matrix
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 
 TRUSTED = 1e-5
 """Squaring costs half the digits: a Gram matrix gives σ well down to this share of σ₁."""
@@ -29,7 +29,7 @@ def singular_pairs(matrix: Matrix, gram: Array, k: int, progress: Progress) -> t
     sigma = np.sqrt(values)
     # One more than k tells whether k is the rank.
     if doubtful(matrix, sigma[: min(k + 1, matrix.most)]).any():
-        return _refine(matrix, axes, part(progress, 0.3, 1))
+        return _refine(matrix, axes, subprogress(progress, 0.3, 1))
     return sigma, axes
 
 
@@ -41,7 +41,7 @@ def _refine(matrix: Matrix, axes: Array, progress: Progress) -> tuple[Array, Arr
     """
     axes = np.ascontiguousarray(axes)
     gram = np.zeros((matrix.short, matrix.short))
-    for turned in matrix.products(axes.T, np.float64, part(progress, 0, 0.7)):
+    for turned in matrix.products(axes.T, np.float64, subprogress(progress, 0, 0.7)):
         gram += turned @ turned.T
     lengths = np.sqrt(gram.diagonal())
     divisors = np.where(lengths > 0, lengths, 1)

@@ -9,7 +9,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.pca.matrix import Matrix
 from pcadesk.core.pca.result import PCA
 from pcadesk.core.pca.signs import make_peaks_positive
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 
 # A component AᵀU/σ carries A's rounding, magnified by σ₁/σ. These are the shares of σ₁ down to
 # which a product in float32 keeps it orthogonal to the rest, and down to which anything does.
@@ -38,17 +38,17 @@ def assemble(
         components = np.empty((0, matrix.d), matrix.dtype)
         scores = np.empty((matrix.n, 0), matrix.dtype)
     elif matrix.wide:
-        components = _wide_components(matrix, sigma, axes[:, :k], part(progress, 0, 0.9))
-        signs = make_peaks_positive(components, part(progress, 0.9, 1))
+        components = _wide_components(matrix, sigma, axes[:, :k], subprogress(progress, 0, 0.9))
+        signs = make_peaks_positive(components, subprogress(progress, 0.9, 1))
         scores = (
             axes[:, :k] * (signs * sigma) if images is None else images[:, :k] * (signs / sigma)
         )
         scores = scores.astype(matrix.dtype, order="C", copy=False)
     else:
         components = np.array(axes[:, :k].T, matrix.dtype, order="C")
-        make_peaks_positive(components, part(progress, 0, 0.02))
+        make_peaks_positive(components, subprogress(progress, 0, 0.02))
         scores = np.empty((matrix.n, k), matrix.dtype)
-        _fill(scores.T, components, matrix, matrix.dtype, part(progress, 0.02, 1))
+        _fill(scores.T, components, matrix, matrix.dtype, subprogress(progress, 0.02, 1))
     return PCA(
         matrix.mean(),
         components,
@@ -66,9 +66,17 @@ def _wide_components(matrix: Matrix, sigma: Array, axes: Array, progress: Progre
     weights = (axes / sigma).T
     strong = int(np.count_nonzero(sigma >= _SINGLE_ENOUGH * sigma[0]))
     split = strong / len(sigma)
-    _fill(components[:strong], weights[:strong], matrix, matrix.dtype, part(progress, 0, split))
+    _fill(
+        components[:strong], weights[:strong], matrix, matrix.dtype, subprogress(progress, 0, split)
+    )
     if strong < len(sigma):
-        _fill(components[strong:], weights[strong:], matrix, np.float64, part(progress, split, 1))
+        _fill(
+            components[strong:],
+            weights[strong:],
+            matrix,
+            np.float64,
+            subprogress(progress, split, 1),
+        )
     firm = int(np.count_nonzero(sigma >= _STAYS_ORTHOGONAL * sigma[0]))
     if firm < len(sigma):
         _straighten(components, firm, lambda _: progress(1.0))

@@ -13,7 +13,7 @@ from pcadesk.core.pca.krylov import BLOCKS, Multiply, Search, block_width
 from pcadesk.core.pca.matrix import Matrix
 from pcadesk.core.pca.result import PCA
 from pcadesk.core.pca.signs import sign_margins, tie_level
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 
 # The largest short side whose Gram matrix, and whose `eigh` with its workspace, fit in 1 GiB.
 LARGEST_GRAM = 7000
@@ -48,7 +48,7 @@ class Leading:
         """Return the progress of a stage that takes this share of what is left."""
         start = self._done
         self._done += share * (1 - start)
-        return part(self._progress, start, self._done)
+        return subprogress(self._progress, start, self._done)
 
     def from_data(self) -> PCA | None:
         """Search with two products of the data a step, which never forms the Gram matrix."""

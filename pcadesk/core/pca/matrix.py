@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.pca.blocks import Blocks
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 
 EPSILON = float(np.finfo(np.float64).eps)
 SHALLOW_ZERO = 1e-6  # Below this share of σ₁, whole numbers of up to 16 bits have no component.
@@ -28,14 +28,14 @@ class Matrix(Blocks):
     """
 
     def __init__(self, samples: Array, center: bool, progress: Progress) -> None:
-        super().__init__(samples, part(progress, 0, 0.3))
+        super().__init__(samples, subprogress(progress, 0, 0.3))
         self.centred = center
         self.most = min(self.n - center, self.d)
         """The highest rank possible."""
         self.squares = math.nan
         """The sum of A's squares, once `gram` or `times_gram` has passed over it."""
         if center:
-            self._origin, self._drift = self.find_mean(part(progress, 0.3, 1))
+            self._origin, self._drift = self.find_mean(subprogress(progress, 0.3, 1))
         else:
             self._origin, self._drift = np.zeros(self.d, self.dtype), np.zeros(self.d)
 

@@ -14,7 +14,7 @@ from pcadesk.core.pca.leading import Leading
 from pcadesk.core.pca.matrix import Matrix
 from pcadesk.core.pca.result import PCA
 from pcadesk.core.pca.samples import as_count, as_samples
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 
 _TINY = 16**3  # Up to this short² × long, one SVD is quicker than the steps of any other route.
 
@@ -30,17 +30,17 @@ def decompose(
     if samples.size == 0:
         raise InputError(f"The data is empty: its shape is {samples.shape}.")
     wanted = len(samples) if k is None else as_count(k)
-    matrix = Matrix(samples, bool(center), part(progress, 0, 0.05))
-    pca = _solve(matrix, min(wanted, matrix.most), part(progress, 0.05, 1))
+    matrix = Matrix(samples, bool(center), subprogress(progress, 0, 0.05))
+    pca = _solve(matrix, min(wanted, matrix.most), subprogress(progress, 0.05, 1))
     progress(1.0)
     return pca if matrix.unit == 1 else _in_own_units(pca, matrix.unit)
 
 
 def singular_values(data: Array, center: bool, progress: Progress) -> Array:
     """Return every σ up to the rank, without the memory and time that the components take."""
-    matrix = Matrix(data, center, part(progress, 0, 0.05))
-    gram = matrix.gram(part(progress, 0.05, 0.5))
-    sigma, _ = singular_pairs(matrix, gram, matrix.most, part(progress, 0.5, 1))
+    matrix = Matrix(data, center, subprogress(progress, 0, 0.05))
+    gram = matrix.gram(subprogress(progress, 0.05, 0.5))
+    sigma, _ = singular_pairs(matrix, gram, matrix.most, subprogress(progress, 0.5, 1))
     return matrix.up_to_rank(sigma) * matrix.unit
 
 

@@ -1,7 +1,7 @@
 """Image files to `ImageSet` and back."""
 
 from pcadesk.files.images.errors import DamagedImage, MixedImages
-from pcadesk.files.images.folders import Paths
+from pcadesk.files.images.folders import Paths, list_image_files
 from pcadesk.files.images.formats import IMAGE_SUFFIXES, looks_like_image
 from pcadesk.files.images.matching import MATCHES
 from pcadesk.files.images.reading import decode_image, read_images
@@ -16,6 +16,7 @@ __all__ = [
     "Paths",
     "decode_image",
     "encode_image",
+    "list_image_files",
     "looks_like_image",
     "read_images",
     "write_images",

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from xml.etree import ElementTree
 
-from pcadesk.files.image_set import PixelSize, Steps
+from pcadesk.document.image_set import PixelSize, Steps
 
 OUR_SOFTWARE = "PCA Desk"
 _METRES = {"Å": 1e-10, "pm": 1e-12, "nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0}

@@ -118,3 +118,9 @@ def _short_names(paths: list[Path]) -> list[str]:
 def _printable(name: str) -> str:
     """Replace the bytes of a name that are not text, since no label or table could hold them."""
     return name if name.isascii() else os.fsencode(name).decode(errors="replace")
+
+
+def list_image_files(paths: list[Path], progress: Progress) -> list[Path]:
+    """Return the files that reading these paths would open, in order."""
+    listed = list_files(list(paths), [], progress)
+    return [file.path for file in listed if file.asked_for or has_image_suffix(file.name)]

@@ -5,9 +5,9 @@ from typing import BinaryIO
 import numpy as np
 
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.errors import UnreadableFile
-from pcadesk.files.images.stored import Form, Request, Stored, split_alpha
+from pcadesk.files.images.stored import ImageSpec, Request, Stored, split_alpha
 
 
 def scan(file: BinaryIO, request: Request) -> list[Stored]:
@@ -23,7 +23,7 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
     photo = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     width, height = photo.size
     channels = 3 if photo.mode.startswith("RGB") else 1
-    form = Form(height, width, channels, np.dtype("u2" if ";" in photo.mode else "u1"))
+    form = ImageSpec(height, width, channels, np.dtype("u2" if ";" in photo.mode else "u1"))
 
     def load(file: BinaryIO, progress: Progress) -> ImageSet:
         samples = np.asarray(photo)[np.newaxis, :height, :width]

@@ -7,9 +7,9 @@ from itertools import chain, product
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.files.image_set import Hyperstack, ImageSet, Steps
+from pcadesk.document.image_set import Hyperstack, ImageSet, Steps
 from pcadesk.files.images.axes import Arrangement
-from pcadesk.files.images.stored import Form, with_channel_axis
+from pcadesk.files.images.stored import ImageSpec, with_channel_axis
 
 IMAGEJ_ORDER = "TZCYXS"
 
@@ -45,7 +45,7 @@ def fitted(images: ImageSet) -> Hyperstack:
 
     It is their source's as far as they still fit that, and else that of a plain stack.
     """
-    stack, form, count = images.hyperstack, Form.of(images.pixels), len(images.pixels)
+    stack, form, count = images.hyperstack, ImageSpec.of(images.pixels), len(images.pixels)
     has_alpha, steps = images.alpha is not None, {}
     if stack:
         sizes = dict(stack.sizes)

@@ -10,9 +10,9 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import silent
-from pcadesk.files.image_set import ImageSet, PixelSize
+from pcadesk.document.image_set import ImageSet, PixelSize
 from pcadesk.files.images.copying import copy_into
-from pcadesk.files.images.stored import Form, opaque
+from pcadesk.files.images.stored import ImageSpec, opaque
 
 _Traits: TypeAlias = tuple[bytes | None, PixelSize | None, tuple[str, ...], str | None]
 """An image's profile, pixel size, axes and axis."""
@@ -22,7 +22,7 @@ _NO_TRAITS: _Traits = (None, None, (), None)
 class Joiner:
     """Room for a set, which threads fill in any order."""
 
-    def __init__(self, count: int, form: Form) -> None:
+    def __init__(self, count: int, form: ImageSpec) -> None:
         self._pixels = np.empty(form.shape(count), form.dtype)
         self._alpha: Array | None = None
         self._alpha_lock = threading.Lock()

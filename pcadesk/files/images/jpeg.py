@@ -8,9 +8,9 @@ import imagecodecs
 import numpy as np
 
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.inks import inks_to_rgb
-from pcadesk.files.images.stored import Form, Request, Stored
+from pcadesk.files.images.stored import ImageSpec, Request, Stored
 from pcadesk.files.images.upright import exif_orientation, upright
 
 QUALITY = 95
@@ -34,7 +34,7 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
 
     frame = next(content for marker, content in segments if marker in _FRAME_MARKERS)
     bits, height, width, samples = struct.unpack_from(">BHHB", frame)
-    form = Form(height, width, min(samples, 3), np.dtype("u1" if bits <= 8 else "u2"))
+    form = ImageSpec(height, width, min(samples, 3), np.dtype("u1" if bits <= 8 else "u2"))
     # Each piece begins with its number and the count of pieces.
     profile = b"".join(piece[2:] for piece in sorted(contents(_PROFILE_MARKER, _PROFILE))) or None
 

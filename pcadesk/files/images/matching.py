@@ -9,9 +9,9 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
-from pcadesk.files.image_set import ImageSet, PixelSize
+from pcadesk.document.image_set import ImageSet, PixelSize
 from pcadesk.files.images.errors import MixedImages
-from pcadesk.files.images.stored import Form, split_alpha, with_channel_axis
+from pcadesk.files.images.stored import ImageSpec, split_alpha, with_channel_axis
 
 MATCHES = ("resize", "crop")
 _MOST_NAMED = 5
@@ -22,10 +22,10 @@ class Member(NamedTuple):
 
     name: str
     images: int
-    form: Form
+    form: ImageSpec
 
 
-def common_form(members: Sequence[Member], match: str | None) -> Form:
+def common_form(members: Sequence[Member], match: str | None) -> ImageSpec:
     """Return the form of the whole set: the commonest size, with no colour or depth lost."""
     forms = {member.form for member in members}
     if len(forms) == 1:
@@ -50,12 +50,12 @@ def common_form(members: Sequence[Member], match: str | None) -> Form:
     sizes: Counter[tuple[int, int]] = Counter()
     for member in members:
         sizes[member.form.height, member.form.width] += member.images
-    return Form(*sizes.most_common(1)[0][0], max(channels), np.result_type(*dtypes))
+    return ImageSpec(*sizes.most_common(1)[0][0], max(channels), np.result_type(*dtypes))
 
 
-def matched(images: ImageSet, form: Form, match: str | None) -> ImageSet:
+def matched(images: ImageSet, form: ImageSpec, match: str | None) -> ImageSet:
     """Return images in the given form. Grey that is to be colour comes as a view."""
-    old = Form.of(images.pixels)
+    old = ImageSpec.of(images.pixels)
     if old == form:
         return images
     # The part of the old image that the new one shows. Cropping enlarges only what is too small.
@@ -85,20 +85,20 @@ def matched(images: ImageSet, form: Form, match: str | None) -> ImageSet:
     )
 
 
-def colour_of(form: Form) -> str:
+def colour_of(form: ImageSpec) -> str:
     return {1: "grey", 3: "colour"}.get(form.channels, f"{form.channels}-channel")
 
 
-def depth_of(form: Form) -> str:
+def depth_of(form: ImageSpec) -> str:
     bits = f"{8 * form.dtype.itemsize}-bit"
     return {"f": f"{bits} float", "i": f"signed {bits}"}.get(form.dtype.kind, bits)
 
 
-def _size_of(form: Form) -> str:
+def _size_of(form: ImageSpec) -> str:
     return f"{form.width} × {form.height}"
 
 
-def _difference(members: Sequence[Member], traits: Sequence[Callable[[Form], str]]) -> str:
+def _difference(members: Sequence[Member], traits: Sequence[Callable[[ImageSpec], str]]) -> str:
     """Say which files differ from the commonest kind in these traits, and how."""
     kinds = [" ".join(trait(member.form) for trait in traits) for member in members]
     counts: Counter[str] = Counter()

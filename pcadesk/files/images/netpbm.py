@@ -7,10 +7,10 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.copying import bands
 from pcadesk.files.images.npy import read_values
-from pcadesk.files.images.stored import Form, Request, Stored
+from pcadesk.files.images.stored import ImageSpec, Request, Stored
 
 _NUMBER = rb"(?:\s|#[^\r\n]*+)++(\d{1,12})"
 _HEADER = re.compile(rb"P([2356])" + 3 * _NUMBER + rb"(?:#[^\r\n]*+)?\s")
@@ -30,7 +30,9 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
     if header is None or not 0 < int(header[4]) < 1 << 16:
         raise ValueError("bad header")
     kind, width, height, white = map(int, header.groups())
-    form = Form(height, width, 3 if kind in (3, 6) else 1, np.dtype("u1" if white < 256 else "u2"))
+    form = ImageSpec(
+        height, width, 3 if kind in (3, 6) else 1, np.dtype("u1" if white < 256 else "u2")
+    )
     count = height * width * form.channels
     start, is_text = header.end(), kind in (2, 3)
     if not is_text and file.seek(0, 2) > start + form.nbytes:

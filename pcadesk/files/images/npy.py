@@ -9,11 +9,11 @@ from numpy.lib import format as npy_format
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.axes import arrange_bare
 from pcadesk.files.images.copying import bands
 from pcadesk.files.images.errors import NotAnImage
-from pcadesk.files.images.stored import BLOCK_BYTES, Form, Request, Stored, split_alpha
+from pcadesk.files.images.stored import BLOCK_BYTES, ImageSpec, Request, Stored, split_alpha
 
 
 def scan(file: BinaryIO, request: Request) -> list[Stored]:
@@ -36,7 +36,7 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
         return ImageSet(pixels, (), alpha, axes=arrangement.choices, axis=arrangement.chosen)
 
     pixel_type = np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
-    form = Form(height, width, channels - has_alpha, pixel_type)
+    form = ImageSpec(height, width, channels - has_alpha, pixel_type)
     return [Stored(count, form, load, slice(start, start + math.prod(shape) * dtype.itemsize))]
 
 

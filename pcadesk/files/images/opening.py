@@ -9,7 +9,7 @@ from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.progress import Progress
 from pcadesk.files.images.errors import NotAnImage, UnreadableFile
 from pcadesk.files.images.formats import HEAD_BYTES, RAW_SUFFIXES, format_of, has_image_suffix
-from pcadesk.files.images.stored import Axis, Form, Request, Stored
+from pcadesk.files.images.stored import Axis, ImageSpec, Request, Stored
 from pcadesk.files.limits import check_size
 
 _READ_BY_PILLOW = ("avif", "bmp", "gif", "webp")
@@ -87,7 +87,7 @@ def _decompressed(file: BinaryIO, name: str, progress: Progress) -> Stored:
         images = decompress(file.read(), name=name, progress=progress)
     except InputError as error:
         raise UnreadableFile(str(error)) from error
-    return Stored(len(images.pixels), Form.of(images.pixels), lambda file, progress: images)
+    return Stored(len(images.pixels), ImageSpec.of(images.pixels), lambda file, progress: images)
 
 
 def explained(name: str, error: Exception) -> str | None:

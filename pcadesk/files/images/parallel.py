@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from pcadesk.core.progress import Cancelled, Progress, nth
+from pcadesk.core.progress import Cancelled, Progress, nth_subprogress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,7 +32,7 @@ def map_jobs(
         results = []
         for index, item in enumerate(items):
             progress(index / count)
-            results.append(job(item, nth(progress, index, count)))
+            results.append(job(item, nth_subprogress(progress, index, count)))
         return results
 
     stop = threading.Event()

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.formats import HEAD_BYTES
-from pcadesk.files.images.stored import Form, Stored, join_alpha, row_bands, split_alpha
+from pcadesk.files.images.stored import ImageSpec, Stored, join_alpha, row_bands, split_alpha
 from pcadesk.files.images.upright import exif_orientation, upright
 
 _PLUGINS = {"AVIF": "Avif", "BMP": "Bmp", "GIF": "Gif", "PNG": "Png", "PPM": "Ppm", "WEBP": "WebP"}
@@ -31,7 +31,7 @@ def scan_as(kind: str, file: BinaryIO) -> list[Stored]:
         raise NotImplementedError(f"{plugin} of over {most:.0f} megapixels") from error
     is_grey = image.mode in ("1", "L", "LA", "I;16") and kind != "GIF"
     dtype = np.dtype("u2" if bits > 8 or image.mode == "I;16" else "u1")
-    form = Form(image.height, image.width, 1 if is_grey else 3, dtype)
+    form = ImageSpec(image.height, image.width, 1 if is_grey else 3, dtype)
 
     def load(file: BinaryIO, progress: Progress) -> ImageSet:
         if kind != "AVIF" and (kind != "WEBP" or len(frames) > 1):
@@ -56,7 +56,9 @@ def _avif_bits(head: bytes) -> int:
     return 8 if not flags & 0x40 else 12 if flags & 0x20 else 10
 
 
-def _load_frames(image: Image.Image, frames: range, form: Form, progress: Progress) -> ImageSet:
+def _load_frames(
+    image: Image.Image, frames: range, form: ImageSpec, progress: Progress
+) -> ImageSet:
     """Copy a band at a time, since a whole frame would stall other threads."""
     count = len(frames)
     pixels = np.empty(form.shape(count), form.dtype)

@@ -12,11 +12,11 @@ import imagecodecs
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.progress import Progress, part
-from pcadesk.files.image_set import ImageSet
+from pcadesk.core.progress import Progress, subprogress
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.calibration import pixel_size
 from pcadesk.files.images.copying import bands
-from pcadesk.files.images.stored import Form, Request, Stored, row_bands, split_alpha
+from pcadesk.files.images.stored import ImageSpec, Request, Stored, row_bands, split_alpha
 from pcadesk.files.images.upright import exif_orientation, upright
 
 # libpng's remarks on sound files, such as every interlaced one, would go to standard error.
@@ -38,7 +38,9 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
         if bits == 16 and colour_type:  # Pillow would cut it to 8 bits.
             raise NotImplementedError("an animation with 16-bit colour or alpha")
         return pillow.scan_as("PNG", file)
-    form = Form(height, width, 3 if colour_type & 2 else 1, np.dtype("u2" if bits == 16 else "u1"))
+    form = ImageSpec(
+        height, width, 3 if colour_type & 2 else 1, np.dtype("u2" if bits == 16 else "u1")
+    )
 
     def load(file: BinaryIO, progress: Progress) -> ImageSet:
         file.seek(0)
@@ -55,7 +57,7 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
 
 def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     """Write the chunks here, around libdeflate: libpng is slower and would take no profile."""
-    form, has_alpha = Form.of(images.pixels), images.alpha is not None
+    form, has_alpha = ImageSpec.of(images.pixels), images.alpha is not None
     colour_type = 2 * (form.channels == 3) + 4 * has_alpha
     file.write(_SIGNATURE)
     header = struct.pack(">IIBB3x", form.width, form.height, 8 * form.dtype.itemsize, colour_type)
@@ -64,7 +66,7 @@ def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
         _write_chunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(images.profile))
     if size := images.pixel_size:
         _write_chunk(file, _PIXEL_SIZE, struct.pack(">dd", size.x, size.y) + size.unit.encode())
-    rows: Any = _filtered_rows(images, part(progress, 0, 0.2))
+    rows: Any = _filtered_rows(images, subprogress(progress, 0, 0.2))
     # Without room of ours, the library would copy its result while other threads wait.
     room: Any = np.empty(rows.nbytes + rows.nbytes // 100 + 100, np.uint8)
     packed = memoryview(imagecodecs.deflate_encode(rows, 1, out=room))
@@ -76,7 +78,7 @@ def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
 
 def _filtered_rows(images: ImageSet, progress: Progress) -> Array:
     """Return the bytes of each row minus those of the row above, after the code for that filter."""
-    form = Form.of(images.pixels)
+    form = ImageSpec.of(images.pixels)
     row_bytes = form.width * (form.channels + (images.alpha is not None)) * form.dtype.itemsize
     filtered = np.empty((form.height, 1 + row_bytes), np.uint8)
     filtered[:, 0] = _UP_FILTER

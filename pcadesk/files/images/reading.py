@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pcadesk.core.errors import InputError
-from pcadesk.core.progress import Progress, part, silent
-from pcadesk.files.image_set import ImageSet
+from pcadesk.core.progress import Progress, silent, subprogress
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.copying import contiguous
 from pcadesk.files.images.errors import DamagedImage, UnreadableFile
 from pcadesk.files.images.folders import Paths, as_paths, list_files
@@ -90,17 +90,21 @@ class _Reading:
         share = split / max(1, len(self.sources))
         for index, source in enumerate(self.sources):
             progress(index * share)
-            source.survey(self.scanner, early, part(progress, index * share, (index + 1) * share))
+            source.survey(
+                self.scanner, early, subprogress(progress, index * share, (index + 1) * share)
+            )
         sound = self._sound_sources()
-        rest = part(progress, split, 1)
+        rest = subprogress(progress, split, 1)
         images = sound[0].decoded
         if len(sound) > 1 or images is None:
             return self._join(sound, rest)
         return replace(
             images,
             names=tuple(sound[0].names(images.names, among_others=False)),
-            alpha=None if images.alpha is None else contiguous(images.alpha, part(rest, 0, 0.25)),
-            pixels=contiguous(images.pixels, part(rest, 0.25, 1)),
+            alpha=None
+            if images.alpha is None
+            else contiguous(images.alpha, subprogress(rest, 0, 0.25)),
+            pixels=contiguous(images.pixels, subprogress(rest, 0.25, 1)),
         )
 
     def _sound_sources(self) -> list[Source]:

@@ -9,16 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from pcadesk.core.progress import Progress, nth
-from pcadesk.files.image_set import Hyperstack, ImageSet
+from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.document.image_set import Hyperstack, ImageSet
 from pcadesk.files.images.errors import NotAnImage, UnreadableFile
 from pcadesk.files.images.formats import without_image_suffix
 from pcadesk.files.images.hyperstack import places
 from pcadesk.files.images.matching import Member
 from pcadesk.files.images.opening import Scanner, explained
-from pcadesk.files.images.stored import Form, Stored
+from pcadesk.files.images.stored import ImageSpec, Stored
 
-_Parts: TypeAlias = tuple[tuple[int, Form], ...]
+_Parts: TypeAlias = tuple[tuple[int, ImageSpec], ...]
 """The count and form of each run of like images."""
 
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -71,7 +71,7 @@ class Source:
                 if _parts(runs) != self.parts:
                     raise UnreadableFile(f"{self.name} changed while it was being read.")
                 for at, run in enumerate(runs):
-                    yield _load(run, file, nth(progress, at, len(runs)))
+                    yield _load(run, file, nth_subprogress(progress, at, len(runs)))
         except Exception as error:
             self.damage = explained(self.name, error)
             if not self.damage:

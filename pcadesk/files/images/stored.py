@@ -11,7 +11,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import Hyperstack, ImageSet
+from pcadesk.document.image_set import Hyperstack, ImageSet
 
 Axis: TypeAlias = str | int | None
 
@@ -25,7 +25,7 @@ class Request(NamedTuple):
     axis: Axis
 
 
-class Form(NamedTuple):
+class ImageSpec(NamedTuple):
     """What the images of one set must have in common."""
 
     height: int
@@ -34,7 +34,7 @@ class Form(NamedTuple):
     dtype: np.dtype[Any]
 
     @classmethod
-    def of(cls, pixels: Array) -> "Form":
+    def of(cls, pixels: Array) -> "ImageSpec":
         _, height, width, channels = with_channel_axis(pixels).shape
         return cls(height, width, channels, pixels.dtype)
 
@@ -51,7 +51,7 @@ class Stored(NamedTuple):
     """Images as their header describes them."""
 
     images: int
-    form: Form
+    form: ImageSpec
     load: Callable[[BinaryIO, Progress], ImageSet]
     """Decodes them from the open file. The names are left empty unless the file has labels."""
     place: slice | None = None

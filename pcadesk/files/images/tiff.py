@@ -8,11 +8,11 @@ import tifffile
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet, PixelSize, Steps
+from pcadesk.document.image_set import ImageSet, PixelSize, Steps
 from pcadesk.files.images import calibration
 from pcadesk.files.images.axes import arrange
 from pcadesk.files.images.hyperstack import hyperstack_of
-from pcadesk.files.images.stored import Form, Request, Stored, split_alpha
+from pcadesk.files.images.stored import ImageSpec, Request, Stored, split_alpha
 from pcadesk.files.images.tiff_colours import colours_of
 from pcadesk.files.images.tiff_pages import open_runs, reader_of
 from pcadesk.files.images.upright import ORIENTATION_TAG, upright
@@ -69,7 +69,7 @@ def _stored(run: Any, size: PixelSize | None, steps: Steps, request: Request) ->
             axis=arrangement.chosen,
         )
 
-    form = Form(height, width, channels - has_alpha, colours.dtype)
+    form = ImageSpec(height, width, channels - has_alpha, colours.dtype)
     stack = hyperstack_of(arrangement, letters, colours.has_alpha, steps)
     stored = Stored(count, form, load, place, stack)
     return upright(stored, page.tags.valueof(ORIENTATION_TAG))

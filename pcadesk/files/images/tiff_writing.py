@@ -9,12 +9,12 @@ import numpy as np
 import tifffile
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.progress import Progress, nth
-from pcadesk.files.image_set import Hyperstack, ImageSet
+from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.document.image_set import Hyperstack, ImageSet
 from pcadesk.files.images import calibration
 from pcadesk.files.images.copying import bands
 from pcadesk.files.images.hyperstack import fitted, labels_of, pages_of
-from pcadesk.files.images.stored import Form
+from pcadesk.files.images.stored import ImageSpec
 
 _CLASSIC_BYTES = 4_000_000_000
 """Past this, offsets need BigTIFF's 64 bits."""
@@ -27,7 +27,7 @@ def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     stack = fitted(images)
     pixels, alpha = pages_of(images, stack)
     count, samples = math.prod(pixels.shape[:3]), stack.sizes.get("S", 1)
-    page = Form(stack.sizes["Y"], stack.sizes["X"], samples, pixels.dtype)
+    page = ImageSpec(stack.sizes["Y"], stack.sizes["X"], samples, pixels.dtype)
     is_rgb = samples - stack.has_alpha == 3
     extras = (samples - (4 if is_rgb else 2)) * ["unspecified"] + ["unassalpha"]
 
@@ -85,6 +85,6 @@ def _contents(pixels: Array, alpha: Array | None, progress: Progress) -> Iterato
     """Yield bytes: arrays would be written by numpy, whose errors do not name a full disk."""
     count = math.prod(pixels.shape[:2])
     for index, place in enumerate(np.ndindex(pixels.shape[:2])):
-        share = nth(progress, index, count)
+        share = nth_subprogress(progress, index, count)
         for band in bands(pixels[place], None if alpha is None else alpha[place], share):
             yield band.tobytes()

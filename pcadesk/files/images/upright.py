@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet, PixelSize
+from pcadesk.document.image_set import ImageSet, PixelSize
 from pcadesk.files.images.stored import Stored
 
 ORIENTATION_TAG = 274

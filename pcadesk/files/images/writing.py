@@ -10,12 +10,12 @@ from typing import BinaryIO, NamedTuple
 
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.atomic import atomic_folder, atomic_write, refuse_overwriting_any
-from pcadesk.files.image_set import ImageSet
 from pcadesk.files.images.formats import has_image_suffix, without_image_suffix
 from pcadesk.files.images.matching import colour_of, depth_of
 from pcadesk.files.images.parallel import THREAD_WORTHY_BYTES, map_jobs
-from pcadesk.files.images.stored import Form, opaque
+from pcadesk.files.images.stored import ImageSpec, opaque
 
 
 class _Format(NamedTuple):
@@ -97,7 +97,7 @@ def _format_for(images: ImageSet, suffix: str) -> _Format:
 
 def _obstacle(chosen: _Format, images: ImageSet) -> str | None:
     """Return what the images have that the format cannot hold."""
-    form = Form.of(images.pixels)
+    form = ImageSpec.of(images.pixels)
     if len(images.pixels) > 1 and not chosen.stacks:
         return f"{len(images.pixels):,} images in one file"
     if chosen.dtypes and form.dtype.name not in chosen.dtypes:

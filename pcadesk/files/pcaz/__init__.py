@@ -11,8 +11,8 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.layouts import LAYOUTS, with_channels
 from pcadesk.core.progress import Progress, silent
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.atomic import write_bytes
-from pcadesk.files.image_set import ImageSet
 from pcadesk.files.pcaz.container import MAGIC, OVERHEAD, check_storable, pack, unpack
 from pcadesk.files.pcaz.extras import DamagedExtras, numbered_names, pack_extras, unpack_extras
 

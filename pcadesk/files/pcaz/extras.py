@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pcadesk.core.errors import InputError
-from pcadesk.files.image_set import ImageSet, PixelSize
+from pcadesk.document.image_set import ImageSet, PixelSize
 
 MAX_PROFILE = 2**26
 

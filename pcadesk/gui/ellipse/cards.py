@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from pcadesk.files.workspace.measuring import PointSet
+from pcadesk.document.ellipses import PointSet
 from pcadesk.gui.controls import column, described, label, row
 from pcadesk.gui.ellipse.pen import Pen, Stroke
 from pcadesk.gui.theme import GAP, colours

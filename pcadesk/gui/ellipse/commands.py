@@ -10,17 +10,51 @@ from PySide6.QtWidgets import QApplication
 
 from pcadesk.core.progress import Progress
 from pcadesk.core.wording import count
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
+from pcadesk.document.source import Source
 from pcadesk.files.points import PointTable
-from pcadesk.files.workspace.study import Source
+from pcadesk.files.sources import read_source
 from pcadesk.gui import dialogs
-from pcadesk.gui.actions import Actions
+from pcadesk.gui.actions import Actions, ActionSpec, Key
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.columns import ColumnChooser
 from pcadesk.gui.ellipse.figure import write_figure
 from pcadesk.model.ellipse.gestures import Gestures
 from pcadesk.model.ellipse.samples import generator_start
 from pcadesk.model.ellipse.tables import Tables
+
+# fmt: off
+ACTIONS = (
+    ActionSpec("OpenPhoto", "open", "Open P&hoto…",
+               "Put a photo behind the points, to measure on it"),
+    ActionSpec("ExportResults", "export", "&Export Results…",
+               "Save the table of ellipses", "Ctrl+E"),
+    ActionSpec("ExportFigure", "export", "Export Fi&gure…", "Save the canvas as SVG or PNG"),
+    ActionSpec("CopyResults", "clipboard", "&Copy Results",
+               "Copy the table of ellipses", Key.Copy),
+    ActionSpec("NewEllipse", "edit", "&New Ellipse", "Start the next ellipse", "N"),
+    ActionSpec("RenameEllipse", "edit", "Rena&me Ellipse", "Name the current ellipse", "F2"),
+    ActionSpec("ClearPoints", "edit", "C&lear Points", "Remove the current ellipse's points"),
+    ActionSpec("DeleteEllipse", "edit", "&Delete Ellipse",
+               "Remove the current ellipse and its points"),
+    ActionSpec("Generate", "edit", "&Generate Points",
+               "Make points from a known ellipse, to try the fits"),
+    ActionSpec("SetScale", "edit more", "Set &Scale",
+               "Click both ends of a known length on the photo", "Ctrl+L", checkable=True),
+    ActionSpec("ForgetScale", "edit more", "&Forget the Scale Set by Hand",
+               "Go back to the file's calibration, or to pixels"),
+    ActionSpec("OnPhoto", "edit more", "Points Are P&ixels of the Photo",
+               "Draw the current ellipse on the photo, and use its scale", checkable=True),
+    ActionSpec("RemovePhoto", "edit more", "Remo&ve Photo",
+               "Remove the photo, and keep its measurements"),
+    ActionSpec("Residuals", "show", "&Residuals",
+               "Draw a whisker from each point to its fit", "R", checkable=True),
+    ActionSpec("Projections", "show", "&Projections",
+               "Drop each point onto the first component", "J", checkable=True),
+    ActionSpec("Magnifier", "show", "&Magnifier",
+               "Enlarge the photo at the pointer", "M", checkable=True),
+)
+# fmt: on
 
 
 class Commands(QObject):
@@ -69,7 +103,7 @@ class Commands(QObject):
     def _ask_for_photo(self) -> None:
         if paths := dialogs.ask_to_open(self._canvas, "Open a Photo", dialogs.IMAGE_FILES):
             self._model.notices.outdated.emit()
-            self.open_photo(Source(tuple(paths[:1])).read)
+            self.open_photo(partial(read_source, Source(tuple(paths[:1]))))
 
     def _remove_photo(self) -> None:
         if not self._photos.measured or self._agree("Remove"):
@@ -80,7 +114,7 @@ class Commands(QObject):
             f"{verb} the photo? Your measurements ({count(self._photos.measured, 'ellipse')}) "
             "stay in the table. The picture goes, and their scale can no longer be changed."
         )
-        return dialogs.ask(self._canvas, question, f"{verb} Photo")
+        return bool(dialogs.ask(self._canvas, question, f"{verb} Photo"))
 
     def _new_ellipse(self) -> None:
         self._canvas.setFocus()
@@ -111,7 +145,7 @@ class Commands(QObject):
 
             def export() -> None:
                 scene = self._stage.scene
-                self._model.worker.write(path, lambda _: write_figure(path, scene, font))
+                self._model.writes.submit(path, lambda _: write_figure(path, scene, font))
 
             self._model.fitter.when_settled(export)
 

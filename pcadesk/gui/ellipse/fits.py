@@ -17,12 +17,12 @@ from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label, panel, row
 from pcadesk.gui.ellipse.cards import Card
 from pcadesk.gui.theme import GAP
-from pcadesk.model.ellipse import EllipseModel
+from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.readout import ASSUMPTIONS, FIT_TITLES, SPREAD_TITLES
 
 
 class FitsPanel(QScrollArea):
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__()
         self._model = model
         self._shown: object = None

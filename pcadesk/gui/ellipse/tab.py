@@ -1,24 +1,26 @@
 """Assembles the Ellipse tab."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from pcadesk.files.image_set import ImageSet
-from pcadesk.files.workspace.study import Source
-from pcadesk.gui.actions import Actions
+from pcadesk.document.image_set import ImageSet
+from pcadesk.document.source import Source
+from pcadesk.files.sources import read_source
+from pcadesk.gui.actions import ELLIPSE, Actions
 from pcadesk.gui.controls import column, row
 from pcadesk.gui.ellipse.canvas import Canvas
-from pcadesk.gui.ellipse.commands import Commands
+from pcadesk.gui.ellipse.commands import ACTIONS, Commands
 from pcadesk.gui.ellipse.generator import GeneratorPanel
 from pcadesk.gui.ellipse.scale import ScaleForm
 from pcadesk.gui.ellipse.side import SidePanel
 from pcadesk.gui.ellipse.tables import ResultTable
 from pcadesk.gui.ellipse.toolbar import Toolbar
-from pcadesk.model.ellipse import EllipseModel, samples
+from pcadesk.model.ellipse import EllipsesModel, samples
 from pcadesk.model.ellipse.gestures import Gestures
 from pcadesk.model.ellipse.stage import Stage
 from pcadesk.model.ellipse.tables import Tables
@@ -27,8 +29,9 @@ _RESULT_MENU = ("RenameEllipse", "DeleteEllipse", "CopyResults", "ExportResults"
 
 
 class EllipseTab(QWidget):
-    def __init__(self, model: EllipseModel, actions: Actions) -> None:
+    def __init__(self, model: EllipsesModel, actions: Actions) -> None:
         super().__init__()
+        actions.add(ACTIONS, ELLIPSE)
         self._model, self._tables = model, Tables(model)
         self._stage = stage = Stage(model)
         gestures = Gestures(stage)
@@ -51,13 +54,19 @@ class EllipseTab(QWidget):
         model.changed.connect(self._show_results)
         self._show_results()
 
+    @property
+    def subject(self) -> str:
+        """The name of what is open, for the window's title."""
+        photo = self._model.measuring.photo
+        return photo.name if photo else ""
+
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._take_keys()
 
     def open_images(self, source: Source) -> None:
         """Put a photo behind the points."""
-        self._commands.open_photo(source.read, pasted=source.pasted is not None)
+        self._commands.open_photo(partial(read_source, source), pasted=source.pasted is not None)
 
     def use_image(self, images: ImageSet) -> None:
         self._commands.open_photo(lambda _: images)
@@ -78,7 +87,7 @@ class EllipseTab(QWidget):
         add, cells = self._model.add, Source((samples.CELLS,))
         return {
             "Ce&lls (a micrograph to measure)": lambda: self._commands.open_photo(
-                cells.read, name="Cell 1"
+                partial(read_source, cells), name="Cell 1"
             ),
             "&Noisy Outline (24 points)": lambda: add(samples.noisy_outline()),
             "&Tilted Cloud (its first component)": lambda: add(samples.tilted_cloud()),

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import label, row, rule, tool_button, tooltip
 from pcadesk.gui.theme import GAP
-from pcadesk.model.ellipse import EllipseModel
+from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.readout import scale_text
 
 
 class Toolbar(QWidget):
-    def __init__(self, model: EllipseModel, actions: Actions) -> None:
+    def __init__(self, model: EllipsesModel, actions: Actions) -> None:
         super().__init__()
         self._model = model
         names = "NewEllipse ClearPoints ZoomFit Residuals OpenPhoto Generate Magnifier SetScale"

@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from pcadesk.core.ellipse import PcaWorking
+from pcadesk.core.ellipse import PcaDerivation
 from pcadesk.core.wording import count, number, percent, to_step
-from pcadesk.files.workspace.measuring import Generator
+from pcadesk.document.ellipses import Generator
 from pcadesk.gui.theme import GAP, colours
-from pcadesk.model.ellipse import EllipseModel
+from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.answers import Answer, true_variances
 
 _REASONS = {
@@ -22,7 +22,7 @@ _REASONS = {
 
 
 class Working(QTextBrowser):
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__()
         self._model = model
         self.setObjectName("pcaWorking")
@@ -53,7 +53,7 @@ class Working(QTextBrowser):
         self.verticalScrollBar().setValue(place)
 
 
-def _steps(answer: Answer, working: PcaWorking) -> str:
+def _steps(answer: Answer, working: PcaDerivation) -> str:
     ellipse, (s1, s2) = answer.question.ellipse, working.spread
     points, step = count(ellipse.count, "point"), s1**2 / 1000
     factor = "√2" if math.isclose(working.factor**2, 2) else number(working.factor)

@@ -17,11 +17,11 @@ from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, figure, label, panel, row, strip_icons
 from pcadesk.gui.dialogs import ask_to_save
 from pcadesk.gui.images.panel import ImagePanel
-from pcadesk.gui.images.payoff_plot import PayoffPlot
+from pcadesk.gui.images.rate_distortion_plot import RateDistortionPlot
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
-from pcadesk.model.desk import Desk
 from pcadesk.model.images.compressor import Wish
+from pcadesk.model.images.model import ImagesModel
 
 _LEAST_PSNR, _MOST_PSNR = 20, 60
 _TICKS = 10
@@ -29,13 +29,15 @@ _TICKS = 10
 
 
 class CompressDialog(QDialog):
-    def __init__(self, desk: Desk, stem: str, parent: QWidget) -> None:
+    def __init__(self, model: ImagesModel, stem: str, parent: QWidget) -> None:
         super().__init__(parent)
-        self._compressor, self._stem = desk.compressor, stem
+        self._compressor, self._stem = model.compressor, stem
         self.setWindowTitle("Save Compressed")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        psnr = _MOST_PSNR if desk.findings.best_psnr == math.inf else desk.findings.best_psnr
-        self._compressor.begin(Wish(psnr), desk.view.position, desk.view.contrast)
+        psnr = (
+            _MOST_PSNR if model.diagnostics.best_psnr == math.inf else model.diagnostics.best_psnr
+        )
+        self._compressor.begin(Wish(psnr), model.view.position, model.view.contrast)
 
         ends = min(_LEAST_PSNR, math.floor(psnr)), max(_MOST_PSNR, math.ceil(psnr))
         self._quality = Slider(_TICKS * ends[0], _TICKS * ends[1])
@@ -49,7 +51,7 @@ class CompressDialog(QDialog):
         self._size.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         self._size.setKeyboardTracking(False)
         for_sets = {"set": "Whole images", "tiles": "Tiles"}
-        layouts = for_sets if desk.pca.is_set else {"tiles": "Tiles", "rows": "Rows"}
+        layouts = for_sets if model.pca.is_set else {"tiles": "Tiles", "rows": "Rows"}
         self._layout = ChoiceBox(layouts, "Layout", "What the file's PCA takes as its samples")
         self._figures, self._remark = figure(), label(faint=True, wrap=True)
         self._remark.setMinimumHeight(3 * self.fontMetrics().height())
@@ -77,7 +79,9 @@ class CompressDialog(QDialog):
         actual.clicked.connect(preview.zoom_actual)
         for button in (fit, actual, *buttons.findChildren(QPushButton)):
             button.setAutoDefault(False)  # Enter confirms a typed size, and no more.
-        side = panel(column(self._figures, self._remark, PayoffPlot(self._compressor), gap=2))
+        side = panel(
+            column(self._figures, self._remark, RateDistortionPlot(self._compressor), gap=2)
+        )
         side.setFixedWidth(24 * self.fontMetrics().horizontalAdvance("00"))
         top = row(ImagePanel(preview), side, gap=2 * GAP)
         top.setStretch(0, 1)

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QToolButton, QWid
 from pcadesk.core.wording import number
 from pcadesk.gui.controls import described, label, panel
 from pcadesk.gui.slider import Slider
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _TRAVEL = 1000
 
 
 class ContrastButton(QToolButton):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__()
-        self._source, self._view = desk.source, desk.view
+        self._source, self._view = model.source, model.view
         described(self, "Contrast", "Choose which values show as black and as white")
         self.setText("Contrast…")
         self.setAutoRaise(True)
@@ -40,7 +40,7 @@ class ContrastButton(QToolButton):
         self._menu = QMenu(self)
         self._menu.addAction(controls)
         self.clicked.connect(self._pop_up)
-        desk.pca.images_changed.connect(self._show_contrast)
+        model.pca.images_changed.connect(self._show_contrast)
         self._show_contrast()
 
     def _pop_up(self) -> None:

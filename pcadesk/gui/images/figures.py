@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from pcadesk.core.wording import decibels, percent
 from pcadesk.gui.controls import described, figure, label
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _TIPS = {
     "Variance kept": "The share of the differences between the samples that the first k "
@@ -20,9 +20,9 @@ _TIPS = {
 
 
 class Figures(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__()
-        self._pca, self._findings = desk.pca, desk.findings
+        self._pca, self._findings = model.pca, model.diagnostics
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(0)
@@ -42,14 +42,14 @@ class Figures(QWidget):
         return value, detail
 
     def _show_figures(self) -> None:
-        analysis, k, findings = self._pca.analysis, self._pca.k_at_hand, self._findings
+        analysis, k, diagnostics = self._pca.analysis, self._pca.k_at_hand, self._findings
         remarks = []
         if analysis and self._pca.is_set:
-            shown = findings.shown_psnr
+            shown = diagnostics.shown_psnr
             remarks.append(f"this image: {'…' if shown is None else decibels(shown)}")
         if (
             analysis
-            and math.inf in (findings.psnr, findings.shown_psnr)
+            and math.inf in (diagnostics.psnr, diagnostics.shown_psnr)
             and not analysis.is_exact(k)
         ):
             remarks.append("once rounded")
@@ -61,8 +61,8 @@ class Figures(QWidget):
             self._counts.clear()
             return
         self._variance.setText(percent(analysis.running_shares[k]))
-        about = "≈ " if findings.psnr is None and not analysis.is_exact(k) else ""
-        self._psnr.setText(about + decibels(findings.best_psnr))
+        about = "≈ " if diagnostics.psnr is None and not analysis.is_exact(k) else ""
+        self._psnr.setText(about + decibels(diagnostics.best_psnr))
         stored, original = analysis.values_stored(k), analysis.pixels.size
         self._stored.setText(percent(stored / original))
         self._counts.setText(f"{stored:,} of {original:,}")

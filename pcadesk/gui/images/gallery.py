@@ -6,16 +6,16 @@ from PySide6.QtGui import QImage, QWheelEvent
 from pcadesk.core import gallery
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.thumbnails import Thumbnails
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 from pcadesk.model.painting import to_qimage
 
 _HEIGHT = 68
 
 
 class Gallery(Thumbnails):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__(Thumbnails.Flow.LeftToRight)
-        self._pca, self._view = desk.pca, desk.view
+        self._pca, self._view = model.pca, model.view
         self._k = 0
         self.setObjectName("gallery")
         described(self, "The mean and the eigenimages")

@@ -11,7 +11,7 @@ from pcadesk.core import choose_k
 from pcadesk.gui.controls import described, label, row
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP, colours
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _TRAVEL = 10_000
 Action = QSlider.SliderAction
@@ -24,9 +24,9 @@ _STEPS = {
 
 
 class KSlider(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__()
-        self._desk, self._pca = desk, desk.pca
+        self._model, self._pca = model, model.pca
         self._drag: object = None
         self._had_focus = True
         self._slider = described(
@@ -56,8 +56,8 @@ class KSlider(QWidget):
         self._slider.sliderReleased.connect(self._end_drag)
         self._pca.analysis_changed.connect(self._show_range)
         self._pca.k_changed.connect(self._show_k)
-        desk.source.changed.connect(self._enable)
-        desk.preview.changed.connect(self._enable)
+        model.source.changed.connect(self._enable)
+        model.preview.changed.connect(self._enable)
         self._show_range()
 
     def _rules(self) -> QMenu:
@@ -113,7 +113,7 @@ class KSlider(QWidget):
 
     def _show_range(self) -> None:
         analysis = self._pca.analysis
-        most = analysis.most if analysis else 0
+        most = analysis.max_rank if analysis else 0
         self._slider.most, self._slider.break_even = most, analysis.break_even if analysis else -1
         self._slider.update()
         with QSignalBlocker(self._spin_box):
@@ -130,9 +130,9 @@ class KSlider(QWidget):
                 self._slider.setValue(self._slider.position_of(self._pca.k))
 
     def _enable(self) -> None:
-        desk = self._desk
-        on_screen = desk.preview.shows_result or self._slider.isEnabled()
-        ready = self._pca.analysis is not None and on_screen and not desk.source.opening
+        model = self._model
+        on_screen = model.preview.shows_result or self._slider.isEnabled()
+        ready = self._pca.analysis is not None and on_screen and not model.source.opening
         # Disabling passes the keyboard's focus on, so take it back afterwards.
         self._had_focus |= not ready and self._slider.hasFocus()
         for control in (self._slider, self._spin_box, self._choose):

@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from pcadesk.core.wording import count
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import column, described, label, panel, row
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 
 class OddImages(QWidget):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
-        self._pca, self._view, self._findings = desk.pca, desk.view, desk.findings
-        self._notices = desk.notices
+        self._pca, self._view, self._findings = model.pca, model.view, model.diagnostics
+        self._notices = model.notices
         self._odd, self._excluded = label(), label()
         described(
             self._odd,

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from pcadesk.core.wording import number
-from pcadesk.files.workspace.study import Crop
+from pcadesk.document.images import Crop
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.picture import (
     Align,

@@ -14,7 +14,7 @@ from pcadesk.core.wording import percent
 from pcadesk.gui.controls import column, described, label, panel, row
 from pcadesk.gui.plot import Plot
 from pcadesk.gui.theme import GROUPS, colours
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _SYMBOLS = ("o", "t1", "s", "d")
 _SHADES = 16
@@ -27,9 +27,9 @@ class ScorePlot(QWidget):
     cloud_sent = Signal(str, object)
     """A name, and the plotted points (n, 2)."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__()
-        self._pca, self._view = desk.pca, desk.view
+        self._pca, self._view = model.pca, model.view
         self._points: Array = np.empty((0, 2))
         self._dots: list[pg.ScatterPlotItem] = []
         self._waiting: list[tuple[Array, Mapping[str, object]]] = []

@@ -8,15 +8,15 @@ from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described, label, row, tool_button
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _FRAMES_A_SECOND = 20
 
 
 class Scrubber(QWidget):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
-        self._pca, self._view, self._play = desk.pca, desk.view, actions["Play"]
+        self._pca, self._view, self._play = model.pca, model.view, actions["Play"]
         self._slider = described(Slider(0, 0), "Image shown", "Move through the images")
         self._place = label(faint=True)
         self._timer = QTimer(self, interval=1000 // _FRAMES_A_SECOND)

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from pcadesk.core.layouts import LAYOUTS, SINGLE_LAYOUTS
 from pcadesk.core.wording import count, pixel_size
+from pcadesk.document.images import ImagesState
 from pcadesk.files.images.matching import colour_of, depth_of
-from pcadesk.files.images.stored import Form
+from pcadesk.files.images.stored import ImageSpec
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label, panel, row, tooltip
@@ -16,13 +17,13 @@ from pcadesk.gui.images.figures import Figures
 from pcadesk.gui.images.odd import OddImages
 from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 
 class SidePanel(QWidget):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
-        self._source, self._pca = desk.source, desk.pca
+        self._source, self._pca = model.source, model.pca
         self._name, self._form, self._scale = label(bold=True), label(faint=True), label(faint=True)
         for line in (self._name, self._form, self._scale):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -42,13 +43,13 @@ class SidePanel(QWidget):
         self._centre.setObjectName("centreBox")
         self._layout_row = panel(row(label("Layout"), self._layout))
         self._axis_row = panel(row(label("Along"), self._axis))
-        self.spectrum = Spectrum(desk.pca)
+        self.spectrum = Spectrum(model.pca)
         layout = column(
             column(self._name, self._form, self._scale, gap=0),
             self._axis_row,
             row(self._layout_row, self._centre, None, gap=2 * GAP),
-            Figures(desk),
-            OddImages(desk, actions),
+            Figures(model),
+            OddImages(model, actions),
             self.spectrum,
             None,
         )
@@ -64,14 +65,14 @@ class SidePanel(QWidget):
 
     def _choose_axis(self, axis: str) -> None:
         if self._source.source and self._source.images and axis != self._source.images.axis:
-            self._source.open(replace(self._source.source, axis=axis))
+            self._source.open(ImagesState(replace(self._source.source, axis=axis)))
 
     def _show_recipe(self) -> None:
         source, images, recipe = self._source.source, self._pca.images, self._pca.recipe
         self.setEnabled(images is not None)
         name, form = source.name if source and images else "", ""
         if images:
-            shape, n = Form.of(images.pixels), len(images.names)
+            shape, n = ImageSpec.of(images.pixels), len(images.names)
             form = f"{shape.width} × {shape.height}, {depth_of(shape)} {colour_of(shape)}"
             form = f"{count(n, 'image')}, {form}" if n > 1 else form
         room = self.maximumWidth() - 3 * GAP

@@ -10,7 +10,7 @@ from pcadesk.gui.controls import tooltip
 from pcadesk.gui.plot import Plot
 from pcadesk.gui.theme import colours
 from pcadesk.model.images.pca import PcaModel
-from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
 
 _MOST_DECADES = 9
 
@@ -42,7 +42,7 @@ class Spectrum(Plot):
         self._colour()
         self._show_spectrum()
 
-    def export(self, worker: Worker) -> None:
+    def export(self, writes: WriteQueue) -> None:
         """Save a twin that has the shape of a slide, and room for more words."""
         twin = Spectrum(self._pca)
         twin.setParent(self, Qt.WindowType.Window)
@@ -51,7 +51,7 @@ class Spectrum(Plot):
         twin.setFixedSize(640, 400)
         twin.setLabel("bottom", f"Component (the line is at k = {self._pca.k:,})")
         twin.show()
-        twin.save_as_png(worker, "spectrum")
+        twin.save_as_png(writes, "spectrum")
         twin.hide()
         twin.deleteLater()
 
@@ -91,10 +91,10 @@ class Spectrum(Plot):
         self._shares.setData(np.log1p(ks), np.maximum(1 + powers / decades, 0), antialias=True)
         ks = np.append(0, ks)
         self._total.setData(np.log1p(ks), analysis.running_shares[ks], antialias=True)
-        end = math.log1p(analysis.most)
-        marks = [0, 1, 10, 100, 1000, 10_000] if analysis.most >= 10 else range(10)
+        end = math.log1p(analysis.max_rank)
+        marks = [0, 1, 10, 100, 1000, 10_000] if analysis.max_rank >= 10 else range(10)
         ticks = {
-            "bottom": [(math.log1p(k), f"{k:,}") for k in marks if k <= analysis.most],
+            "bottom": [(math.log1p(k), f"{k:,}") for k in marks if k <= analysis.max_rank],
             "left": [
                 (1 - power / decades, _percent(power))
                 for power in range(0, decades + 1, -(-decades // 3))

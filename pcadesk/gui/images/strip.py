@@ -6,15 +6,15 @@ from PySide6.QtGui import QImage
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.thumbnails import Thumbnails
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 _WIDTH = 76
 
 
 class Strip(Thumbnails):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__(Thumbnails.Flow.TopToBottom)
-        self._pca, self._view, self._findings = desk.pca, desk.view, desk.findings
+        self._pca, self._view, self._findings = model.pca, model.view, model.diagnostics
         self.setObjectName("strip")
         described(self, "The images of the set")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -56,5 +56,5 @@ class Strip(Thumbnails):
         self._follow_view()
 
     def _follow_view(self) -> None:
-        shows_member = self._view.original and not self._view.shows_stranger
+        shows_member = self._view.original and not self._view.shows_projected_image
         self.show_choice(self._view.position if shows_member else None)

@@ -11,7 +11,7 @@ from pcadesk.core.wording import count, number
 from pcadesk.gui.controls import column, described, label, panel, row, tooltip
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 from pcadesk.model.painting import to_qimage
 
 _TERMS = 8
@@ -21,11 +21,11 @@ _TICKS = 100
 
 
 class SumPanel(QScrollArea):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__()
-        self._pca, self._view = desk.pca, desk.view
-        self._mean = _Thumbnail(desk, 0)
-        self._terms = [_Term(desk, index) for index in range(_TERMS)]
+        self._pca, self._view = model.pca, model.view
+        self._mean = _Thumbnail(model, 0)
+        self._terms = [_Term(model, index) for index in range(_TERMS)]
         self._rest = label(faint=True, wrap=True)
         self._reset = described(QPushButton("Reset"), "Reset", "Give the image its own scores back")
         title = label("mean + c₁·e₁ + c₂·e₂ + …", bold=True)
@@ -56,11 +56,11 @@ class SumPanel(QScrollArea):
 
 
 class _Term(QWidget):
-    def __init__(self, desk: Desk, index: int) -> None:
+    def __init__(self, model: ImagesModel, index: int) -> None:
         super().__init__()
-        self._pca, self._view, self._index = desk.pca, desk.view, index
+        self._pca, self._view, self._index = model.pca, model.view, index
         subscript = "₁₂₃₄₅₆₇₈"[index]
-        self._thumbnail = _Thumbnail(desk, index + 1)
+        self._thumbnail = _Thumbnail(model, index + 1)
         self._slider = described(Slider(-3 * _TICKS, 3 * _TICKS), f"Coefficient {index + 1}")
         self._slider.setSingleStep(_TICKS // 10)
         self._slider.setPageStep(_TICKS)
@@ -92,9 +92,9 @@ class _Term(QWidget):
 
 
 class _Thumbnail(QLabel):
-    def __init__(self, desk: Desk, entry: int) -> None:
+    def __init__(self, model: ImagesModel, entry: int) -> None:
         super().__init__()
-        self._pca, self._view, self._entry = desk.pca, desk.view, entry
+        self._pca, self._view, self._entry = model.pca, model.view, entry
         self.setFixedSize(_SIDE, _SIDE)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._view.contrast_changed.connect(self._renew)

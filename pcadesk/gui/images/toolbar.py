@@ -8,23 +8,23 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described, panel, row, rule, tool_button
 from pcadesk.gui.images.contrast import ContrastButton
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 from pcadesk.model.images.scene import DIFFERENCE, SIDE_BY_SIDE, WIPE
 
 
 class Toolbar(QWidget):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
-        self._desk, self._actions = desk, actions
+        self._model, self._actions = model, actions
         comparisons = QActionGroup(self)
         for name in (WIPE, SIDE_BY_SIDE, DIFFERENCE):
-            comparisons.addAction(actions.bind(name, partial(desk.view.compare_by, name)))
-        actions.bind("ZoomActual", desk.preview.zoom_actual)
+            comparisons.addAction(actions.bind(name, partial(model.view.compare_by, name)))
+        actions.bind("ZoomActual", model.preview.zoom_actual)
         self._comparisons = panel(row(*map(tool_button, comparisons.actions()), gap=0))
         self._back = described(QToolButton(), "Back to the image", "Show the image again (Esc)")
         self._back.setText("← Back to the Image")
         self._back.setShortcut("Esc")
-        self._back.clicked.connect(desk.view.show_picture)
+        self._back.clicked.connect(model.view.show_picture)
         self._uncrop = tool_button(actions["Uncrop"])
         self._set_tools = panel(
             row(tool_button(actions["Scores"]), tool_button(actions["Sum"]), gap=0)
@@ -39,18 +39,18 @@ class Toolbar(QWidget):
                 rule(),
                 tool_button(actions["Crop"]),
                 self._uncrop,
-                ContrastButton(desk),
+                ContrastButton(model),
                 None,
                 self._set_tools,
                 margin=3,
                 gap=2,
             )
         )
-        desk.view.changed.connect(self._show_state)
+        model.view.changed.connect(self._show_state)
         self._show_state()
 
     def _show_state(self) -> None:
-        view, pca = self._desk.view, self._desk.pca
+        view, pca = self._model.view, self._model.pca
         self._actions[view.comparison].setChecked(True)
         self._comparisons.setVisible(view.entry is None)
         self._back.setVisible(view.entry is not None)

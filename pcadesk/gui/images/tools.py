@@ -13,20 +13,20 @@ from pcadesk.gui.images.sum import SumPanel
 from pcadesk.gui.images.trace import Trace
 from pcadesk.gui.images.working import Working
 from pcadesk.gui.plot import Plot
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 
 class ToolPane(QStackedWidget):
     cloud_sent = Signal(str, object)
 
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
-        self._desk, self._actions = desk, actions
+        self._model, self._actions = model, actions
         self._makers: dict[str, Callable[[], QWidget]] = {
             "Scores": self._make_score_plot,
-            "Sum": lambda: SumPanel(desk),
-            "Trace": lambda: Trace(desk),
-            "Working": lambda: Working(desk.pca),
+            "Sum": lambda: SumPanel(model),
+            "Trace": lambda: Trace(model),
+            "Working": lambda: Working(model.pca),
         }
         self._tools: dict[str, QWidget] = {}
         self._name: str | None = None
@@ -34,30 +34,30 @@ class ToolPane(QStackedWidget):
         self._group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for name in ("Scores", "Sum"):
             self._group.addAction(actions[name])
-        self._group.triggered.connect(desk.view.show_picture)
+        self._group.triggered.connect(model.view.show_picture)
         actions.bind("ExportScorePlot", self._export_plot)
-        desk.view.changed.connect(self._show_tool)
+        model.view.changed.connect(self._show_tool)
         self._show_tool()
 
     def _make_score_plot(self) -> ScorePlot:
-        plot = ScorePlot(self._desk)
+        plot = ScorePlot(self._model)
         plot.cloud_sent.connect(self.cloud_sent)
         return plot
 
     def _wanted(self) -> str | None:
-        pca = self._desk.pca
+        pca = self._model.pca
         if not pca.is_set:
             return None
         for name in ("Scores", "Sum"):
-            if self._actions[name].isChecked() and not self._desk.view.entry:
+            if self._actions[name].isChecked() and not self._model.view.entry:
                 return name
         if is_worked_by_hand(pca.analysis) or (pca.analysis is None and self._name == "Working"):
             return "Working"
-        return "Trace" if self._desk.view.entry else None
+        return "Trace" if self._model.view.entry else None
 
     def _show_tool(self) -> None:
         name = self._name = self._wanted()
-        self._group.setEnabled(self._desk.pca.is_set)
+        self._group.setEnabled(self._model.pca.is_set)
         self._actions["ExportScorePlot"].setEnabled(name in ("Scores", "Trace"))
         if name and name not in self._tools:  # Made on first use, to keep start-up quick.
             self._tools[name] = self._makers[name]()
@@ -70,4 +70,4 @@ class ToolPane(QStackedWidget):
         tool = self.currentWidget()
         plot = tool.plot if isinstance(tool, ScorePlot) else tool
         if isinstance(plot, Plot):
-            plot.save_as_png(self._desk.worker, "scores")
+            plot.save_as_png(self._model.writes, "scores")

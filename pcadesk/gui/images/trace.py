@@ -4,13 +4,13 @@ import pyqtgraph as pg
 
 from pcadesk.gui.plot import Plot
 from pcadesk.gui.theme import colours
-from pcadesk.model.desk import Desk
+from pcadesk.model.images.model import ImagesModel
 
 
 class Trace(Plot):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, model: ImagesModel) -> None:
         super().__init__("Score over the images")
-        self._pca, self._view = desk.pca, desk.view
+        self._pca, self._view = model.pca, model.view
         self._shown: object = None
         self._curve = self.plotItem.plot(autoDownsample=True, clipToView=True, antialias=True)
         self._line = pg.InfiniteLine(movable=True)

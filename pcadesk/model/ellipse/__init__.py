@@ -1,5 +1,5 @@
 """The state of the Ellipse tab."""
 
-from pcadesk.model.ellipse.model import EllipseModel
+from pcadesk.model.ellipse.model import EllipsesModel
 
-__all__ = ["EllipseModel"]
+__all__ = ["EllipsesModel"]

@@ -10,17 +10,17 @@ from pcadesk.core.ellipse import (
     POINTS_NEEDED,
     Ellipse,
     EllipseFit,
-    PcaWorking,
+    PcaDerivation,
     fit_ellipse,
     generate_points,
     outline_error,
-    pca_working,
+    pca_derivation,
 )
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.wording import count
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.measuring import Generator, Measuring, PointSet
+from pcadesk.document.ellipses import EllipsesState, Generator, PointSet
+from pcadesk.document.image_set import PixelSize
 
 MOST_LINES = 1000
 """Of more points than this, only some get a whisker or a projection."""
@@ -36,7 +36,7 @@ class Question:
     """Methods, each with warnings that are to be taken as still true and not worked out again."""
 
     @classmethod
-    def about(cls, ellipse: PointSet, measuring: Measuring) -> "Question":
+    def about(cls, ellipse: PointSet, measuring: EllipsesState) -> "Question":
         return cls(replace(ellipse, name=""), measuring.pixel_size(ellipse))
 
 
@@ -62,7 +62,7 @@ class Answer:
     question: Question
     outcomes: tuple[Outcome, ...]
     """In the order of the ellipse's `methods`, so the first is the one for the results."""
-    working: PcaWorking | None = None
+    working: PcaDerivation | None = None
     whiskers: Array | None = None
     """(m, 2, 2): from points to the nearest place on the first fit, in real units."""
     projections: Array | None = None
@@ -92,7 +92,7 @@ def answer(question: Question, progress: Progress = silent) -> Answer:
         return Answer(question, tuple(outcomes))
 
     some = points[:: math.ceil(len(points) / MOST_LINES)]
-    working = pca_working(points, ellipse.spread, ellipse.coverage)
+    working = pca_derivation(points, ellipse.spread, ellipse.coverage)
     whiskers = projections = None
     if fit := outcomes[0].fit:
         whiskers = np.stack([some, fit.nearest(some)], axis=1)
@@ -116,7 +116,7 @@ def is_scatter(points: Array) -> bool:
         return False
     some = points[np.random.default_rng(0).choice(len(points), min(len(points), 1000), False)]
     try:
-        width = 2 * pca_working(some).spread[0]
+        width = 2 * pca_derivation(some).spread[0]
         fits = (fit_ellipse(some, method) for method in ("geometric", "robust"))
         return not any(
             fit.rms < 0.2 * min(fit.b, width) and fit.inliers.mean() >= 0.5 for fit in fits

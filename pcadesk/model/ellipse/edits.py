@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from pcadesk.document.ellipses import PHOTO_SHEET, EllipsesState, Photo, PointSet
 from pcadesk.files.images.calibration import pixel_size
-from pcadesk.files.workspace.measuring import PHOTO_SHEET, Measuring, Photo, PointSet
 
 
 def tidy_name(name: str) -> str:
@@ -48,23 +48,23 @@ def assuming(ellipse: PointSet, spread: str) -> PointSet:
     return replace(ellipse, spread=spread, method="pca", compared=())
 
 
-def with_ellipse(measuring: Measuring, index: int, ellipse: PointSet) -> Measuring:
+def with_ellipse(measuring: EllipsesState, index: int, ellipse: PointSet) -> EllipsesState:
     ellipses = measuring.ellipses
     return _tidy(measuring, (*ellipses[:index], ellipse, *ellipses[index + 1 :]))
 
 
-def without_ellipse(measuring: Measuring, index: int) -> Measuring:
+def without_ellipse(measuring: EllipsesState, index: int) -> EllipsesState:
     return _tidy(measuring, measuring.ellipses[:index] + measuring.ellipses[index + 1 :])
 
 
-def with_another(measuring: Measuring, like: PointSet) -> Measuring:
+def with_another(measuring: EllipsesState, like: PointSet) -> EllipsesState:
     """Add an empty ellipse on the same sheet as this one, to be fitted in the same way."""
     name = free_name(like.name, measuring.ellipses)
     empty = replace(like, name=name, coordinates=b"", generator=None, sample=False)
     return replace(measuring, ellipses=(*measuring.ellipses, empty))
 
 
-def with_arrival(measuring: Measuring, ellipse: PointSet) -> Measuring:
+def with_arrival(measuring: EllipsesState, ellipse: PointSet) -> EllipsesState:
     """Add points from elsewhere. They share no axes with others, so they get their own sheet."""
     kept = tuple(each for each in measuring.ellipses if _stays(each) or each.sheet == PHOTO_SHEET)
     name = distinct_name(tidy_name(ellipse.name) or "Points", kept)
@@ -72,18 +72,20 @@ def with_arrival(measuring: Measuring, ellipse: PointSet) -> Measuring:
     return replace(measuring, ellipses=(*kept, arrival))
 
 
-def with_photo(measuring: Measuring, photo: Photo | None, name: str = "Ellipse 1") -> Measuring:
+def with_photo(
+    measuring: EllipsesState, photo: Photo | None, name: str = "Ellipse 1"
+) -> EllipsesState:
     """Change the photo. What was measured on the old one stays, and the new one has no points."""
     lifted = (_off_photo(each, measuring) for each in measuring.ellipses)
     kept = tuple(filter(_stays, lifted))
     return _tidy(replace(measuring, photo=photo), kept, name)
 
 
-def free_sheet(measuring: Measuring) -> int:
+def free_sheet(measuring: EllipsesState) -> int:
     return max(each.sheet for each in measuring.ellipses) + 1
 
 
-def _off_photo(ellipse: PointSet, measuring: Measuring) -> PointSet:
+def _off_photo(ellipse: PointSet, measuring: EllipsesState) -> PointSet:
     """Move an ellipse from the photo to a new sheet in real units, where its figures still hold."""
     if ellipse.sheet != PHOTO_SHEET:
         return ellipse
@@ -102,8 +104,8 @@ def _stays(ellipse: PointSet) -> bool:
 
 
 def _tidy(
-    measuring: Measuring, ellipses: tuple[PointSet, ...], name: str = "Ellipse 1"
-) -> Measuring:
+    measuring: EllipsesState, ellipses: tuple[PointSet, ...], name: str = "Ellipse 1"
+) -> EllipsesState:
     """Keep an ellipse to click points into, and one through which the photo can be reached."""
     if measuring.photo and all(each.sheet != PHOTO_SHEET for each in ellipses):
         ellipses += (PointSet(free_name(name, ellipses), sheet=PHOTO_SHEET, compared=()),)

@@ -8,10 +8,10 @@ from itertools import chain
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.ellipse import POINTS_NEEDED
-from pcadesk.core.progress import Progress, nth
-from pcadesk.files.workspace.measuring import Measuring
+from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.document.ellipses import EllipsesState
 from pcadesk.model.ellipse.answers import Answer, Question, answer, unanswered
-from pcadesk.model.worker import Lane, Policy, Worker
+from pcadesk.model.worker import JobQueue, Policy, Worker
 
 _QUICK = 20_000
 """Up to this many points are fitted in about the time of a frame."""
@@ -26,9 +26,9 @@ class Fitter(QObject):
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         # Apart, so that a million points being fitted never hold up a click on a cell.
-        self._quick = worker.lane(Policy.FOLLOW)
-        self._slow = worker.lane(Policy.REPLACE, threads=2)
-        self._asked: dict[Lane, Questions] = {}
+        self._quick = worker.queue(Policy.THROTTLE)
+        self._slow = worker.queue(Policy.REPLACE, threads=2)
+        self._asked: dict[JobQueue, Questions] = {}
         self._questions: Questions = {}
         self._presumed: dict[str, tuple[tuple[str, tuple[str, ...]], ...]] = {}
         self._waiting: list[Callable[[], object]] = []
@@ -45,7 +45,7 @@ class Fitter(QObject):
         self._waiting.append(use)
         self._release()
 
-    def follow(self, measuring: Measuring) -> None:
+    def follow(self, measuring: EllipsesState) -> None:
         self._pose({e.name: Question.about(e, measuring) for e in measuring.ellipses})
 
     def hurry(self, name: str) -> None:
@@ -90,15 +90,15 @@ class Fitter(QObject):
             if name not in self.answers or self.answers[name].question != question
         }
 
-    def _ask(self, lane: Lane, questions: Questions, label: str) -> None:
-        if lane.busy and questions == self._asked.get(lane):
+    def _ask(self, queue: JobQueue, questions: Questions, label: str) -> None:
+        if queue.busy and questions == self._asked.get(queue):
             return
-        self._asked[lane] = questions
+        self._asked[queue] = questions
         if questions:
             work = partial(_answer_all, questions)
-            lane.submit(work, self._receive, label, partial(self._give_up, questions))
-        elif lane.busy:
-            lane.cancel()
+            queue.submit(work, self._receive, label, partial(self._give_up, questions))
+        elif queue.busy:
+            queue.cancel()
 
     def _give_up(self, questions: Questions, error: BaseException) -> None:
         reason = "The fit was stopped before it finished."
@@ -133,6 +133,6 @@ def _stands_in(old: Question, new: Question) -> bool:
 
 def _answer_all(questions: Questions, progress: Progress) -> dict[str, Answer]:
     return {
-        name: answer(question, nth(progress, done, len(questions)))
+        name: answer(question, nth_subprogress(progress, done, len(questions)))
         for done, (name, question) in enumerate(questions.items())
     }

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.arrays import Array
-from pcadesk.files.workspace.measuring import Ruler
+from pcadesk.document.ellipses import Ruler
 from pcadesk.model.ellipse.stage import Stage
 
 _REACH = 7

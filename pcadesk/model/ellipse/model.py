@@ -5,23 +5,24 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from pcadesk.core.arrays import Array
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.measuring import PHOTO_SHEET, Generator, Measuring, PointSet
+from pcadesk.document.ellipses import PHOTO_SHEET, EllipsesState, Generator, PointSet
+from pcadesk.document.image_set import PixelSize
 from pcadesk.model.document import Document
 from pcadesk.model.ellipse import edits
 from pcadesk.model.ellipse.answers import Answer, generated
 from pcadesk.model.ellipse.fitter import Fitter
-from pcadesk.model.notices import Notices
+from pcadesk.model.tab import TabModel
 from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
 
 _NO_POINTS = np.empty(0, np.intp)
 _SPREAD_OF_PATTERN = {"filled": "filled", "gaussian": "cloud"}
 
 
-class EllipseModel(QObject):
+class EllipsesModel(TabModel):
     """Places are in the coordinates of the current ellipse's sheet: on a photo, in its pixels."""
 
     changed = Signal()
@@ -34,17 +35,13 @@ class EllipseModel(QObject):
     started_over = Signal()
     """Another workspace took this one's place."""
 
-    def __init__(
-        self, document: Document, worker: Worker, notices: Notices, parent: QObject | None = None
-    ) -> None:
-        super().__init__(parent)
-        self.worker, self.notices = worker, notices
-        self.measuring = document.workspace.measuring
+    def __init__(self, document: Document, worker: Worker, writes: WriteQueue) -> None:
+        super().__init__(document, worker, writes)
+        self.measuring = document.workspace.ellipses
         self.index = 0
         """The position of the current ellipse, which is the one that clicks go to."""
         self.selection: Array = _NO_POINTS
         """The positions of its selected points, in order."""
-        self._document = document
         self._wish: tuple[int, Array] | None = None
         self.fitter = Fitter(worker, self)
         self.fitter.changed.connect(self.fitted)
@@ -71,7 +68,7 @@ class EllipseModel(QObject):
     def edit(
         self,
         label: str,
-        measuring: Measuring,
+        measuring: EllipsesState,
         index: int | None = None,
         selection: Array = _NO_POINTS,
         gesture: object = None,
@@ -79,8 +76,8 @@ class EllipseModel(QObject):
         """Make a step of undo, after which the ellipse at `index` is current."""
         self._wish = self.index if index is None else index, selection
         try:
-            workspace = replace(self._document.workspace, measuring=measuring)
-            self._document.edit(label, workspace, gesture)
+            workspace = replace(self.document.workspace, ellipses=measuring)
+            self.document.edit(label, workspace, gesture)
         finally:
             self._wish = None
 
@@ -195,7 +192,7 @@ class EllipseModel(QObject):
         self.edit(label, measuring, self.index, selection, gesture)
 
     def _follow(self) -> None:
-        before, self.measuring = self.measuring, self._document.workspace.measuring
+        before, self.measuring = self.measuring, self.document.workspace.ellipses
         if self.measuring is before:
             return
         self.fitter.follow(self.measuring)
@@ -210,7 +207,7 @@ class EllipseModel(QObject):
     def _on_the_photo(self) -> list[int]:
         return [i for i, each in enumerate(self.measuring.ellipses) if each.sheet == PHOTO_SHEET]
 
-    def _after_undo(self, before: Measuring) -> tuple[int, Array]:
+    def _after_undo(self, before: EllipsesState) -> tuple[int, Array]:
         """Return the ellipse that undo or redo changed, and what can stay selected."""
         now = self.measuring.ellipses
         changed = [index for index, each in enumerate(now) if each not in before.ellipses]

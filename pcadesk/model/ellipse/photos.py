@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.wording import count
-from pcadesk.files.image_set import ImageSet
-from pcadesk.files.workspace.measuring import PHOTO_SHEET, Photo, Ruler
+from pcadesk.document.ellipses import PHOTO_SHEET, Photo, Ruler
+from pcadesk.document.image_set import ImageSet
 from pcadesk.model.ellipse import edits
-from pcadesk.model.ellipse.model import EllipseModel
+from pcadesk.model.ellipse.model import EllipsesModel
 from pcadesk.model.ellipse.picture import Picture, first_photo
 from pcadesk.model.worker import Policy
 
@@ -19,11 +19,11 @@ class Photos(QObject):
     changed = Signal()
     """A picture was decoded after its photo came back, by undo or with a workspace."""
 
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model)
         self._model = model
-        self._opening = model.worker.lane(Policy.REPLACE, threads=2)
-        self._decoding = model.worker.lane(Policy.REPLACE, threads=2)
+        self._opening = model.worker.queue(Policy.REPLACE, threads=2)
+        self._decoding = model.worker.queue(Policy.REPLACE, threads=2)
         self._wanted: bytes | None = None
         self.picture: Picture | None = None
         """The workspace's photo, once it is decoded."""
@@ -51,7 +51,7 @@ class Photos(QObject):
         """
 
         def work(progress: Progress) -> tuple[Photo, Picture, int]:
-            images = read(part(progress, 0, 0.5))
+            images = read(subprogress(progress, 0, 0.5))
             progress(0.5)
             return *first_photo(images, pasted), len(images.names)
 

@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import Contrast
 from pcadesk.core.rasters import Patch, Pixels
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.ellipses import Photo
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import decode_image, encode_image
-from pcadesk.files.workspace.measuring import Photo
 from pcadesk.model.painting import opacity_of, to_qimage
 
 _OVERVIEW_SIDE = 1024

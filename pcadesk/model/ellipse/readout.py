@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pcadesk.core.ellipse import EllipseFit
 from pcadesk.core.wording import count, number, pixel_size, to_step
-from pcadesk.files.workspace.measuring import PHOTO_SHEET, Photo, PointSet
+from pcadesk.document.ellipses import PHOTO_SHEET, Photo, PointSet
 from pcadesk.model.ellipse.answers import Outcome
 
 FIT_TITLES = {

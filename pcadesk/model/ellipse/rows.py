@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 
 from pcadesk.core.wording import to_step, typed_number
 from pcadesk.model.ellipse.answers import Answer
-from pcadesk.model.ellipse.model import EllipseModel
+from pcadesk.model.ellipse.model import EllipsesModel
 from pcadesk.model.ellipse.readout import FIT_TITLES, readings, remark
 
 Index = QModelIndex | QPersistentModelIndex
@@ -25,7 +25,7 @@ _DISPLAY, _EDIT, _ALIGNMENT = Role.DisplayRole, Role.EditRole, Role.TextAlignmen
 class _Rows(QAbstractTableModel):
     """A table that grows and shrinks at its end, so that a view of it keeps its place."""
 
-    def __init__(self, model: EllipseModel, columns: int) -> None:
+    def __init__(self, model: EllipsesModel, columns: int) -> None:
         super().__init__(model)
         self._model, self._columns, self._rows = model, columns, 0
 
@@ -52,7 +52,7 @@ class PointRows(_Rows):
     typed = Signal()
     """A point was changed or added here."""
 
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model, 2)
         self._draft: dict[int, float] = {}
         self._step = 1.0
@@ -135,7 +135,7 @@ class ResultRows(_Rows):
         "Why the fit should not be trusted",
     )
 
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model, len(self.HEADERS))
         self._cells: list[tuple[str, ...]] = []
         self._written: WeakKeyDictionary[Answer, tuple[str, ...]] = WeakKeyDictionary()

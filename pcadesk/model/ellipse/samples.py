@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from pcadesk.document.ellipses import Generator, PointSet
 from pcadesk.files.points import read_points
 from pcadesk.files.resources import SAMPLES
-from pcadesk.files.workspace.measuring import Generator, PointSet
 from pcadesk.model.ellipse.answers import generated
 
 CELLS = SAMPLES / "cells.tif"

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import Ellipse, EllipseFit
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.measuring import PointSet
+from pcadesk.document.ellipses import PointSet
+from pcadesk.document.image_set import PixelSize
 from pcadesk.model.ellipse import crowds
 from pcadesk.model.ellipse.answers import Answer
 from pcadesk.model.ellipse.picture import Picture, Tile

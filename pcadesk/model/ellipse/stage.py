@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from pcadesk.core.arrays import Array
 from pcadesk.model.ellipse.answers import true_ellipse
-from pcadesk.model.ellipse.model import EllipseModel
+from pcadesk.model.ellipse.model import EllipsesModel
 from pcadesk.model.ellipse.photos import Photos
 from pcadesk.model.ellipse.picture import Picture
 from pcadesk.model.ellipse.scene import Backdrop, Scene, Shown
@@ -29,7 +29,7 @@ class Stage(QObject):
     changed = Signal()
     """The scene is to be painted again."""
 
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model)
         self.model, self.photos = model, Photos(model)
         self.view = View(800, 600)
@@ -45,7 +45,7 @@ class Stage(QObject):
         self._asked: object = None
         self._asked_of: Scene | None = None
         self._selected = model.selection, model.current.points[:0], b""
-        self._lane = model.worker.lane(Policy.FOLLOW)
+        self._jobs = model.worker.queue(Policy.THROTTLE)
         self._patience = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._patience.timeout.connect(self.changed)
         self.changed.connect(self._patience.stop)
@@ -157,7 +157,7 @@ class Stage(QObject):
             self._look(self.view)
             return
         self._sheet, self._backdrop, self._asked = sheet, Backdrop(), None
-        self._lane.cancel()
+        self._jobs.cancel()
         size, y_runs_up = model.pixel_size, model.measuring.photo_name(model.current) is None
         self.view = replace(self.view, stretch=-1.0 if y_runs_up else size.y / size.x)
         self.fit()
@@ -181,9 +181,9 @@ class Stage(QObject):
         if (asked := (scene.view, ratio, content)) != self._asked:
             self._asked, self._asked_of = asked, scene
             if scene.picture or crowds:
-                self._lane.submit(lambda _: scene.sharpened(ratio).backdrop, self._receive)
-            elif self._backdrop.view or self._lane.busy:
-                self._lane.cancel()
+                self._jobs.submit(lambda _: scene.sharpened(ratio).backdrop, self._receive)
+            elif self._backdrop.view or self._jobs.busy:
+                self._jobs.cancel()
                 self._backdrop = Backdrop()
 
     def _receive(self, backdrop: Backdrop) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path, PurePath
 
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.progress import Progress, part, silent
+from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.core.wording import count
+from pcadesk.document.ellipses import PointSet
 from pcadesk.files.measurements import HEADER, result_row
 from pcadesk.files.points import (
     AmbiguousColumns,
@@ -19,10 +20,9 @@ from pcadesk.files.points import (
 )
 from pcadesk.files.points.names import bare_name
 from pcadesk.files.spreadsheet import table_text, write_csv
-from pcadesk.files.workspace.measuring import PointSet
 from pcadesk.model.ellipse.answers import is_scatter
 from pcadesk.model.ellipse.edits import assuming, tidy_unit
-from pcadesk.model.ellipse.model import EllipseModel
+from pcadesk.model.ellipse.model import EllipsesModel
 from pcadesk.model.worker import Policy
 
 _ROWS_AT_ONCE = 2000
@@ -41,11 +41,11 @@ class Tables(QObject):
     copied = Signal(str)
     """This text is for the clipboard."""
 
-    def __init__(self, model: EllipseModel) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model)
         self._model = model
-        self._reading = model.worker.lane(Policy.REPLACE, threads=2)
-        self._copying = model.worker.lane(Policy.REPLACE, threads=2)
+        self._reading = model.worker.queue(Policy.REPLACE, threads=2)
+        self._copying = model.worker.queue(Policy.REPLACE, threads=2)
         self._unread: list[tuple[Callable[[Progress], PointTable], Columns | None, str | None]] = []
         model.started_over.connect(self._stop_reading)
 
@@ -90,7 +90,7 @@ class Tables(QObject):
     def export_results(self, path: Path) -> None:
         def export() -> None:
             rows = self._results()
-            self._model.worker.write(path, lambda _: write_csv(path, HEADER, rows))
+            self._model.writes.submit(path, lambda _: write_csv(path, HEADER, rows))
 
         self._model.fitter.when_settled(export)
 
@@ -123,9 +123,11 @@ class Tables(QObject):
         read, columns, decimal = self._unread.pop(0)
 
         def work(progress: Progress) -> tuple[PointTable, PointSet | ValueError]:
-            table = read(part(progress, 0, 0.2))
+            table = read(subprogress(progress, 0, 0.2))
             try:
-                points = table.points(columns, decimal=decimal, progress=part(progress, 0.2, 1))
+                points = table.points(
+                    columns, decimal=decimal, progress=subprogress(progress, 0.2, 1)
+                )
             except (AmbiguousColumns, AmbiguousNumbers) as doubt:
                 return table, doubt
             name = "Pasted points" if table.name == _PASTED else PurePath(table.name).stem

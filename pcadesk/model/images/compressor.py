@@ -11,12 +11,12 @@ from PySide6.QtCore import QObject, Signal
 from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
-from pcadesk.files.image_set import ImageSet
-from pcadesk.files.workspace.study import some_of
+from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.preview import Preview
 from pcadesk.model.images.scene import Original, Scene
 from pcadesk.model.worker import Policy, Worker
+from pcadesk.model.writes import WriteQueue
 
 if TYPE_CHECKING:
     from pcadesk.files.pcaz import Compressed
@@ -36,12 +36,14 @@ class Compressor(QObject):
     """The wish, or the file, changed."""
     curves_changed = Signal()
 
-    def __init__(self, pca: PcaModel, worker: Worker, parent: QObject | None = None) -> None:
+    def __init__(
+        self, pca: PcaModel, worker: Worker, writes: WriteQueue, parent: QObject | None = None
+    ) -> None:
         super().__init__(parent)
-        self._pca, self._worker = pca, worker
-        self._encoding = worker.lane(Policy.REPLACE, threads=1)
-        self._plotting = worker.lane(Policy.REPLACE, threads=1)
-        self._gathering = worker.lane(Policy.REPLACE, threads=1)
+        self._pca, self._worker, self.writes = pca, worker, writes
+        self._encoding = worker.queue(Policy.REPLACE, threads=1)
+        self._plotting = worker.queue(Policy.REPLACE, threads=1)
+        self._gathering = worker.queue(Policy.REPLACE, threads=1)
         self._original: Original | None = None
         self._contrast = Contrast()
         self._plots = False
@@ -74,13 +76,13 @@ class Compressor(QObject):
         self._contrast, self.wish = contrast, wish
 
         def work(_: Progress) -> tuple[Original, int | None]:
-            return Original.of(some_of(images, included), shown), _size_of(files)
+            return Original.of(subset(images, included), shown), _size_of(files)
 
         self._gathering.submit(work, self._take_images)
 
     def end(self) -> None:
-        for lane in (self._gathering, self._encoding, self._plotting):
-            lane.cancel()
+        for queue in (self._gathering, self._encoding, self._plotting):
+            queue.cancel()
         self._original = self.file = self.source_size = None
         self.refusal, self.curves, self._plots = "", {}, False
         self.preview.clear()
@@ -94,7 +96,7 @@ class Compressor(QObject):
 
     def save(self, path: Path) -> None:
         if file := self.file:
-            self._worker.write(path, lambda _: file.save(path))
+            self.writes.submit(path, lambda _: file.save(path))
 
     def _take_images(self, gathered: tuple[Original, int | None]) -> None:
         self._original, self.source_size = gathered
@@ -117,10 +119,10 @@ class Compressor(QObject):
 
     def _plot(self, images: ImageSet) -> None:
         def work(progress: Progress) -> None:
-            from pcadesk.files.payoff import payoff_curves
+            from pcadesk.files.rate_distortion import rate_distortion_curves
 
-            for label, curve in payoff_curves(images, progress):
-                self._worker.courier.post(self, partial(self._take_curve, images, label, curve))
+            for label, curve in rate_distortion_curves(images, progress):
+                self._worker.dispatcher.post(self, partial(self._take_curve, images, label, curve))
 
         self._plotting.submit(work, lambda _: self.curves_changed.emit())
         self.curves_changed.emit()

@@ -1,4 +1,4 @@
-"""Takes the results away: each export is a job on frozen values, in the lane that writes."""
+"""Takes the results away: each export is a job on frozen values, in the queue that writes."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,26 +9,33 @@ from PySide6.QtGui import QImage
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.layouts import with_channels
-from pcadesk.core.progress import Progress, part
+from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.rasters import whole
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.python_script import python_script
 from pcadesk.files import results
-from pcadesk.files.image_set import ImageSet
 from pcadesk.files.images import write_images
-from pcadesk.files.python_script import python_script
-from pcadesk.files.workspace.study import some_of
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
 from pcadesk.model.painting import opacity_of, to_qimage
-from pcadesk.model.worker import Worker
+from pcadesk.model.worker import Policy, Worker
+from pcadesk.model.writes import WriteQueue
 
 Writer = Callable[[ImageSet, Analysis, int, Progress], None]
 
 
 class Exports:
-    def __init__(self, source: SourceModel, pca: PcaModel, view: ViewModel, worker: Worker) -> None:
+    def __init__(
+        self,
+        source: SourceModel,
+        pca: PcaModel,
+        view: ViewModel,
+        worker: Worker,
+        writes: WriteQueue,
+    ) -> None:
         self._source, self._pca, self._view = source, pca, view
-        self._worker = worker
+        self.writes, self._copying = writes, worker.queue(Policy.REPLACE)
 
     @property
     def ready(self) -> bool:
@@ -38,10 +45,12 @@ class Exports:
 
     def shown_image(self, path: Path) -> None:
         if rebuild := self._rebuild_shown():
-            self._worker.write(
+            self.writes.submit(
                 path,
                 lambda progress: write_images(
-                    rebuild(part(progress, 0, 0.5)), path, progress=part(progress, 0.5, 1)
+                    rebuild(subprogress(progress, 0, 0.5)),
+                    path,
+                    progress=subprogress(progress, 0.5, 1),
                 ),
             )
 
@@ -56,7 +65,7 @@ class Exports:
                 colours = contrast.colours(with_channels(image.pixels)[0])
                 return to_qimage(colours, opacity, image.profile)
 
-            self._worker.writing.submit(work, done, "Copying the image")
+            self._copying.submit(work, done, "Copying the image")
 
     def rebuilt_set(self, path: Path) -> None:
         self._export(path, partial(results.write_rebuilt, path))
@@ -96,8 +105,8 @@ class Exports:
         images, analysis, k = self._pca.images, self._pca.analysis, self._pca.k_at_hand
         included = self._pca.included.tolist()
         if images and analysis:
-            self._worker.write(
-                path, lambda progress: writer(some_of(images, included), analysis, k, progress)
+            self.writes.submit(
+                path, lambda progress: writer(subset(images, included), analysis, k, progress)
             )
 
     def _rebuild_shown(self) -> Callable[[Progress], ImageSet] | None:
@@ -108,7 +117,7 @@ class Exports:
             return None
 
         def work(progress: Progress) -> ImageSet:
-            image = some_of(original.images, [original.position])
+            image = subset(original.images, [original.position])
             if analysis.layout != "set":
                 return replace(image, pixels=analysis.rebuild(k, progress))
             pixels = whole(picture, image.pixels.dtype, progress)

@@ -12,8 +12,8 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.layouts import LAYOUTS, blocks_in, with_channels
 from pcadesk.core.pca import is_quick
 from pcadesk.core.progress import Cancelled, Progress
-from pcadesk.files.image_set import ImageSet
-from pcadesk.files.workspace.study import Crop, Exclusion, Recipe, some_of
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.images import Crop, Exclusion, Recipe
 from pcadesk.model.document import Document
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.notices import Notices
@@ -44,9 +44,9 @@ class PcaModel(QObject):
     ) -> None:
         super().__init__(parent)
         self._source, self._document, self._notices = source, document, notices
-        self._first = worker.lane(Policy.REPLACE)
-        self._more = worker.lane(Policy.REPLACE, threads=2)
-        self._choosing = worker.lane(Policy.REPLACE, threads=2)
+        self._first = worker.queue(Policy.REPLACE)
+        self._more = worker.queue(Policy.REPLACE, threads=2)
+        self._choosing = worker.queue(Policy.REPLACE, threads=2)
         # The first frame gets the processor before the remaining components do.
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self._fill_in)
@@ -71,7 +71,7 @@ class PcaModel(QObject):
     def k(self) -> int:
         """The k on the slider."""
         wish = self._starting_k if self._wished_k is None else self._wished_k
-        return min(wish, self.analysis.most) if self.analysis else 0
+        return min(wish, self.analysis.max_rank) if self.analysis else 0
 
     @property
     def k_at_hand(self) -> int:
@@ -84,7 +84,7 @@ class PcaModel(QObject):
 
     def set_k(self, k: int, gesture: object = None) -> None:
         self._choosing.cancel()
-        if self.analysis and (k := max(0, min(k, self.analysis.most))) != self.k:
+        if self.analysis and (k := max(0, min(k, self.analysis.max_rank))) != self.k:
             self._edit("Change k", gesture, k=k)
 
     def choose_k(self, rule: Rule) -> None:
@@ -118,11 +118,11 @@ class PcaModel(QObject):
 
     def _edit(self, label: str, gesture: object = None, **changes: object) -> None:
         workspace = self._document.workspace
-        study = replace(workspace.study, **changes)  # type: ignore[arg-type]
-        self._document.edit(label, replace(workspace, study=study), gesture)
+        study = replace(workspace.images, **changes)  # type: ignore[arg-type]
+        self._document.edit(label, replace(workspace, images=study), gesture)
 
     def _follow(self) -> None:
-        study, images = self._document.workspace.study, self._source.images
+        study, images = self._document.workspace.images, self._source.images
         wish_changed, self._wished_k = study.k != self._wished_k, study.k
         if images is not self._uncropped or study.recipe != self.recipe:
             self._take(images, study.recipe)
@@ -133,8 +133,8 @@ class PcaModel(QObject):
             self.k_changed.emit()
 
     def _take(self, images: ImageSet | None, recipe: Recipe) -> None:
-        for lane in (self._first, self._more, self._choosing):
-            lane.cancel()
+        for queue in (self._first, self._more, self._choosing):
+            queue.cancel()
         self._pause.stop()
         other_images = images is not self._uncropped or recipe.crop != self.recipe.crop
         self._uncropped, self.recipe, self.analysis = images, recipe, None
@@ -154,7 +154,7 @@ class PcaModel(QObject):
         layout = "set" if self.is_set else self.recipe.layout
 
         def work(progress: Progress) -> Analysis:
-            pixels = np.ascontiguousarray(some_of(images, included).pixels)
+            pixels = np.ascontiguousarray(subset(images, included).pixels)
             return analyse(pixels, layout, _first_k(pixels, layout), center, progress)
 
         self._first.submit(work, self._take_first, "Decomposing", self._offer_to_resume)
@@ -187,11 +187,11 @@ class PcaModel(QObject):
         analysis = self.analysis
         each = analysis.values_stored(1) - analysis.values_stored(0)
         count = BUDGET // (each * analysis.pca.components.itemsize)
-        if analysis.most > 4000 and analysis.count < 256:
+        if analysis.max_rank > 4000 and analysis.count < 256:
             count = min(count, 256)  # All of them take long, and few people go past these.
         if self.k > max(count, analysis.count):
             count = self.k + self.k // 4
-        return min(count, analysis.most)
+        return min(count, analysis.max_rank)
 
     def _fill_in(self) -> None:
         if self.analysis and (count := self._next_count()) > self._coming:

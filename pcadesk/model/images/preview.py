@@ -15,7 +15,7 @@ class Preview(QObject):
 
     def __init__(self, worker: Worker, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._lane = worker.lane(Policy.FOLLOW)
+        self._jobs = worker.queue(Policy.THROTTLE)
         self._viewports: dict[tuple[int, int], Viewport] = {}
         self._asked: object = None
         self.scene: Scene | None = None
@@ -50,7 +50,7 @@ class Preview(QObject):
             self._viewports[viewport.size] = viewport
         if scene and (scene, patch) != self._asked:
             self._asked = scene, patch
-            self._lane.submit(lambda _: render(scene, patch, previous), self._arrive)
+            self._jobs.submit(lambda _: render(scene, patch, previous), self._arrive)
         self.changed.emit()
 
     def zoom_by(self, factor: float) -> None:
@@ -63,7 +63,7 @@ class Preview(QObject):
         self.look(replace(self.viewport.zoomed(1), zoom=1))
 
     def _drop(self, left_over: Frame | None) -> None:
-        self._lane.cancel()
+        self._jobs.cancel()
         self._asked, self.frame = None, left_over
 
     def _arrive(self, frame: Frame) -> None:

@@ -10,7 +10,7 @@ from pcadesk.core.display import Contrast, signed_colours
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.quality import round_for
 from pcadesk.core.rasters import Patch, Pixels, Raster
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.model.painting import opacity_of, to_qimage
 
 WIPE, SIDE_BY_SIDE, DIFFERENCE = "Wipe", "SideBySide", "Difference"

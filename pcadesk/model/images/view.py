@@ -14,12 +14,12 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.display import Contrast, signed_limit
 from pcadesk.core.rasters import Raster, sketch
 from pcadesk.core.wording import percent
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.preview import Preview
+from pcadesk.model.images.projection import read_for_projection
 from pcadesk.model.images.scene import DIFFERENCE, SIDE_BY_SIDE, WIPE, Original, Scene
 from pcadesk.model.images.source import SourceModel
-from pcadesk.model.images.stranger import read_stranger
 from pcadesk.model.notices import Notices
 from pcadesk.model.painting import to_qimage
 from pcadesk.model.worker import Policy, Worker
@@ -41,7 +41,7 @@ class ViewModel(QObject):
         super().__init__(parent)
         self._source, self._pca, self._notices = source, pca, notices
         self._preview = preview
-        self._lane = worker.lane(Policy.REPLACE)
+        self._jobs = worker.queue(Policy.REPLACE)
         self._opened: ImageSet | None = None
         self._own_scores: Array | None = None
         self._entry_picture: tuple[Raster, float | None] | None = None
@@ -60,7 +60,7 @@ class ViewModel(QObject):
         pca.k_changed.connect(self.show_picture)
 
     @property
-    def shows_stranger(self) -> bool:
+    def shows_projected_image(self) -> bool:
         return self.original is not None and self.original.images is not self._pca.images
 
     @property
@@ -102,15 +102,15 @@ class ViewModel(QObject):
     def choose(self, position: int, *, keep_entry: bool = False) -> None:
         """Show this image of the set."""
         if images := self._pca.images:
-            self._lane.cancel()
+            self._jobs.cancel()
             self.position = max(0, min(position, len(images.names) - 1))
             self._show(Original.of(images, self.position), self.entry if keep_entry else None)
 
     def project(self, path: Path) -> None:
         """Show an image from outside the set, as the set's eigenimages rebuild it."""
         if self._source.images and self._pca.is_set:
-            work = partial(read_stranger, path, self._source.images, self._pca.recipe.crop)
-            self._lane.submit(work, self._take_stranger, f"Reading {path.name}")
+            work = partial(read_for_projection, path, self._source.images, self._pca.recipe.crop)
+            self._jobs.submit(work, self._take_stranger, f"Reading {path.name}")
 
     def show_entry(self, entry: int) -> None:
         if self._pca.analysis and entry != self.entry:
@@ -139,7 +139,7 @@ class ViewModel(QObject):
         return analysis.picture(self.scores)
 
     def _is_fitted(self) -> bool:
-        return not self.shows_stranger and self.position not in self._pca.excluded
+        return not self.shows_projected_image and self.position not in self._pca.excluded
 
     def _find_scores(self, analysis: Analysis, original: Original) -> Array:
         if self._is_fitted():
@@ -155,7 +155,7 @@ class ViewModel(QObject):
         if self._pca.images:
             self.choose(self.position)
         else:
-            self._lane.cancel()
+            self._jobs.cancel()
             self._show(None, None)
 
     def _take_analysis(self) -> None:
@@ -183,7 +183,7 @@ class ViewModel(QObject):
     def _picture_scene(self, original: Original) -> Scene:
         k = f"k = {self._pca.k_at_hand}" + (", changed by hand" if self.tweaks else "")
         scene = Scene(original, self.picture(), f"Rebuilt, {k}", self.contrast)
-        title = f"Original, {original.name}" if self.shows_stranger else "Original"
+        title = f"Original, {original.name}" if self.shows_projected_image else "Original"
         scene = replace(scene, comparison=self.comparison, original_caption=title)
         if self.comparison != DIFFERENCE:
             return scene

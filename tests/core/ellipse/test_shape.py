@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import ellipe
 
 from pcadesk import InputError, fit_ellipse
-from pcadesk.core.ellipse import Ellipse, generate_points, outline_error, pca_working
+from pcadesk.core.ellipse import Ellipse, generate_points, outline_error, pca_derivation
 
 OVAL = Ellipse((3.0, -2.0), 100.0, 50.0, 0.9)
 ratios = st.sampled_from([1, 1 - 1e-12, 0.5, 1e-3]) | st.floats(1e-3, 1)
@@ -40,7 +40,7 @@ def test_the_error_between_outlines_is_their_widest_gap():
 
 def test_the_working_of_points_even_in_t_is_the_textbooks():
     points = generate_points(Ellipse((5, 5), 6, 2, 0), 7, pattern="even_t")
-    working = pca_working(points)
+    working = pca_derivation(points)
     assert working.covariance == pytest.approx(np.diag([18, 2]))
     assert working.factor * np.array(working.spread) == pytest.approx([6, 2])
 

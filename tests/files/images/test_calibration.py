@@ -2,7 +2,7 @@
 
 import pytest
 
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from tests.files.images.test_stacks import tiff
 
 

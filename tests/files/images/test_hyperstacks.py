@@ -10,8 +10,9 @@ import tifffile
 from numpy.testing import assert_array_equal
 
 from pcadesk import read_images
+from pcadesk.document.image_set import subset
+from pcadesk.document.images import Crop
 from pcadesk.files.images import decode_image, encode_image
-from pcadesk.files.workspace.study import Crop, some_of
 
 SIZES = {"T": 10, "Z": 4, "C": 2, "Y": 6, "X": 8, "S": 3}
 STEPS = {"finterval": 0.5, "spacing": 1.5}
@@ -109,12 +110,12 @@ def test_a_crop_keeps_the_axes_unless_it_cuts_through_planes_side_by_side(hyper)
 
 @pytest.mark.parametrize("kept", [range(39), range(0, 40, 2), range(2, 10)])
 def test_some_planes_of_a_hyperstack_are_a_plain_stack(hyper, kept):
-    images = some_of(read(hyper, "TZCYX"), list(kept))
+    images = subset(read(hyper, "TZCYX"), list(kept))
     assert_exported(images, hyper.reshape(40, 2, 6, 8)[kept], "ZCYX", [])
 
 
 def test_whole_times_left_out_keep_the_slices_and_their_spacing(hyper):
-    images = some_of(read(hyper, "TZCYX", "time"), [0, 1, 5])
+    images = subset(read(hyper, "TZCYX", "time"), [0, 1, 5])
     assert_exported(images, hyper[[0, 1, 5]], "TZCYX", ["spacing"])
     assert exported(images)[2]["Labels"][-3:] == ["hyper t06 z3", "hyper t06 z4", "hyper t06 z4"]
 
@@ -123,7 +124,7 @@ def test_whole_times_left_out_keep_the_slices_and_their_spacing(hyper):
 @pytest.mark.parametrize(("kept", "steps"), [([1, 2, 3], STEPS), ([0, 1, 3], []), ([0, 2, 4], [])])
 def test_a_gap_drops_the_steps_and_a_trimmed_end_does_not(noise, axes, kept, steps):
     frames = noise(5, 6, 8)
-    assert_exported(some_of(read(frames, axes), kept), frames[kept], axes, steps)
+    assert_exported(subset(read(frames, axes), kept), frames[kept], axes, steps)
 
 
 def test_turned_planes_side_by_side_are_written_as_they_are_shown(hyper):
@@ -154,5 +155,5 @@ def test_two_hyperstacks_are_a_plain_stack_named_by_file_and_place(tmp_path, hyp
 
 
 def test_whole_time_points_left_out_of_time_and_depth_keep_the_axes(hyper):
-    images = some_of(read(hyper, "TZCYX"), [*range(4), *range(8, 40)])
+    images = subset(read(hyper, "TZCYX"), [*range(4), *range(8, 40)])
     assert_exported(images, np.delete(hyper, 1, axis=0), "TZCYX", ["spacing"])

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from pcadesk import InputError, read_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from pcadesk.files.images import DamagedImage, MixedImages
 
 

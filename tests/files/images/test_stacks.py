@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from pcadesk import InputError, read_images
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from pcadesk.files.images import MixedImages, decode_image
 
 

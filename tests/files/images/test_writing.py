@@ -10,7 +10,7 @@ from PIL import Image
 
 from pcadesk import ImageSet, InputError, read_images, write_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from pcadesk.files.images import decode_image, encode_image
 
 

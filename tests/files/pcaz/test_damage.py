@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcadesk import ImageSet, InputError, compress, decompress, read_images
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 
 HEADER = 39
 

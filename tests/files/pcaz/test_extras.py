@@ -5,7 +5,7 @@ import pytest
 from PIL import ImageCms
 
 from pcadesk import ImageSet, InputError, compress, decompress, read_images
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", ">u2", "int16"])

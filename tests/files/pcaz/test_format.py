@@ -11,7 +11,7 @@ import pytest
 
 from pcadesk import compress, decompress
 from pcadesk.core.layouts import with_channels
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from tests.files.pcaz import plain_decoder
 
 KEPT = Path(__file__).with_name("version1")

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.ellipses import EllipsesState, Generator, Photo, PointSet, Ruler
+from pcadesk.document.image_set import PixelSize
+from pcadesk.document.images import Crop, Exclusion, ImagesState, Recipe
+from pcadesk.document.source import Source
+from pcadesk.document.workspace import Workspace
 from pcadesk.files.resources import SAMPLES
-from pcadesk.files.workspace.measuring import Generator, Measuring, Photo, PointSet, Ruler
-from pcadesk.files.workspace.study import Crop, Exclusion, Recipe, Source, Study
-from pcadesk.files.workspace.value import Workspace
 
 PICTURE = b"P5 4 2 255\n" + bytes(range(0, 240, 30))
 POINTS = np.array([[0.1, 1e-9], [1 / 3, -2], [4, 5e9]])
 
-MEASURING = Measuring(
+MEASURING = EllipsesState(
     (
         PointSet('<b>µ</b> "1"', sheet=0, method="robust", compared=()).with_points(POINTS),
         PointSet(
@@ -33,6 +34,8 @@ MEASURING = Measuring(
 )
 RECIPE = Recipe("tiles16", False, Crop(1, 0, 3, 2), (Exclusion(0, "0/1"), Exclusion(7, "7/1")))
 EXAMPLES = {
-    "pasted": Workspace(Study(Source(pasted=PICTURE), RECIPE, 1), MEASURING),
-    "sample": Workspace(Study(Source((SAMPLES / "digits.tif",), None, None, "crop", True), RECIPE)),
+    "pasted": Workspace(ImagesState(Source(pasted=PICTURE), RECIPE, 1), MEASURING),
+    "sample": Workspace(
+        ImagesState(Source((SAMPLES / "digits.tif",), None, None, "crop", True), RECIPE)
+    ),
 }

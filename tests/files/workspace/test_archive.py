@@ -9,10 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcadesk import InputError
-from pcadesk.files.workspace import archive
-from pcadesk.files.workspace.archive import Opened, open_workspace, save_workspace
-from pcadesk.files.workspace.study import Source, Study
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.images import ImagesState
+from pcadesk.document.source import Source
+from pcadesk.document.workspace import Workspace
+from pcadesk.files import workspace as archive
+from pcadesk.files.sources import checksum
+from pcadesk.files.workspace import open_workspace, save_workspace
 from tests.files.workspace.examples import EXAMPLES, PICTURE
 
 HERE = Path(__file__).parent
@@ -33,17 +35,17 @@ def rewritten(path, change, method=zipfile.ZIP_DEFLATED):
 @pytest.mark.parametrize("workspace", [Workspace(), *EXAMPLES.values()])
 def test_what_is_saved_comes_back(workspace, tmp_path):
     save_workspace(workspace, tmp_path / "a.pcadesk")
-    assert open_workspace(tmp_path / "a.pcadesk") == Opened(workspace, changed=False)
+    assert open_workspace(tmp_path / "a.pcadesk") == (workspace, ())
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_version_1_opens_whole(name):
-    assert open_workspace(HERE / f"version-1-{name}.pcadesk").workspace == EXAMPLES[name]
+    assert open_workspace(HERE / f"version-1-{name}.pcadesk")[0] == EXAMPLES[name]
 
 
 def test_a_workspace_that_was_zipped_again_opens(tmp_path):
     path = rewritten(tmp_path / "a.pcadesk", lambda _: None)
-    assert open_workspace(path).workspace == EXAMPLES["pasted"]
+    assert open_workspace(path)[0] == EXAMPLES["pasted"]
 
 
 class TestFindingTheImages:
@@ -52,13 +54,15 @@ class TestFindingTheImages:
         (tmp_path / "project" / "images").mkdir(parents=True)
         for name in ("1.pgm", "2.pgm"):
             (tmp_path / "project" / "images" / name).write_bytes(PICTURE)
-        workspace = Workspace(Study(Source((tmp_path / "project" / "images",))))
+        paths = (tmp_path / "project" / "images",)
+        workspace = Workspace(ImagesState(Source(paths, checksum=checksum(paths))))
         save_workspace(workspace, tmp_path / "project" / "w.pcadesk")
         return tmp_path / "project"
 
     def found(self, path):
-        opened = open_workspace(path)
-        return *opened.workspace.study.source.paths, opened.changed
+        """Return the path that is found, and whether its images have changed."""
+        source = open_workspace(path)[0].images.source
+        return *source.paths, checksum(source.paths) not in (None, source.checksum)
 
     def test_after_the_folder_moved(self, project):
         moved = project.rename(project.with_name("elsewhere"))
@@ -90,12 +94,12 @@ class TestFindingTheImages:
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda m: m.update(version=2), "newer PCA Desk"),
+        (lambda m: m.update(version=3), "newer PCA Desk"),
         (lambda m: m.update(format="other"), "not a PCA Desk workspace"),
-        (lambda m: m["study"].pop("k"), "study/k"),
+        (lambda m: m["study"]["recipe"]["crop"].pop("top"), "study/recipe/crop/top"),
         (lambda m: m["study"].update(k="3"), "study/k"),
         (lambda m: m["study"]["recipe"].update(layout="spiral"), "study/recipe/layout"),
-        (lambda m: m["measuring"].update(ellipses=[]), "measuring/ellipses"),
+        (lambda m: m["measuring"].update(ellipses=[]), "measuring"),
         (lambda m: m["measuring"]["photo"]["ruler"].update(end=[0, 0]), "measuring/photo/ruler"),
         (lambda m: m["measuring"]["ellipses"][1].update(coverage=float("nan")), "1/coverage"),
     ],
@@ -134,7 +138,7 @@ def test_damaged_bytes_give_the_workspace_or_one_sentence(tmp_path, data):
         content[-data.draw(st.integers(1, len(content)))] = data.draw(st.integers(0, 255))
     (tmp_path / "a.pcadesk").write_bytes(content[: data.draw(st.none() | st.integers(0, 3000))])
     with suppress(InputError):
-        assert open_workspace(tmp_path / "a.pcadesk").workspace == EXAMPLES["pasted"]
+        assert open_workspace(tmp_path / "a.pcadesk")[0] == EXAMPLES["pasted"]
 
 
 def places(value):
@@ -165,8 +169,8 @@ def test_whatever_manifest_opens_can_be_saved_again(tmp_path, place, value):
         holder[key] = value
 
     try:
-        workspace = open_workspace(rewritten(tmp_path / "a.pcadesk", change)).workspace
+        workspace = open_workspace(rewritten(tmp_path / "a.pcadesk", change))[0]
     except InputError:
         return
     save_workspace(workspace, tmp_path / "b.pcadesk")
-    assert open_workspace(tmp_path / "b.pcadesk").workspace == workspace
+    assert open_workspace(tmp_path / "b.pcadesk")[0] == workspace

@@ -46,7 +46,7 @@ def test_the_slider_is_disabled_until_the_first_result_is_on_screen(window):
     assert not find(window, "kSlider").isEnabled()
     assert not find(window, "kSpinBox").isEnabled()
     wait_until(find(window, "kSlider").isEnabled)
-    assert window.desk.preview.frame.result.image.size().toTuple() == (512, 512)
+    assert window.app.images.preview.frame.result.image.size().toTuple() == (512, 512)
 
 
 def test_half_the_sliders_travel_is_the_first_twenty_and_a_drag_is_one_undo(window):
@@ -76,7 +76,7 @@ def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers,
     panel = find(window, "imagePanel")
     drag(panel, panel.rect().center(), QPoint(0, 100))  # The divider, all the way to the left.
     pixels = exported(window, answers, tmp_path / "out.png")
-    top, left = window.desk.preview.viewport.corner
+    top, left = window.app.images.preview.viewport.corner
     screen = colours_of(panel.grab().toImage())[top : top + 400, left : left + 600]
     assert np.array_equal(screen[50:350, 30:], pixels[50:350, 30:])  # Clear of the captions.
     psnr = peak_signal_noise_ratio(read_images(SAMPLES / "coffee.png").pixels[0], pixels)
@@ -86,11 +86,11 @@ def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers,
 def test_a_dragged_crop_is_what_is_decomposed(window):
     trigger(window, "actionZoomActual")
     trigger(window, "actionCrop")
-    corner = QPoint(*window.desk.preview.viewport.corner[::-1])
+    corner = QPoint(*window.app.images.preview.viewport.corner[::-1])
     drag(find(window, "imagePanel"), corner + QPoint(100, 60), corner + QPoint(300, 160))
     settle(window)
     expected = read_images(SAMPLES / "coffee.png").pixels[:, 60:160, 100:300]
-    assert np.array_equal(window.desk.pca.analysis.pixels, expected)
+    assert np.array_equal(window.app.images.pca.analysis.pixels, expected)
     assert window.isWindowModified()
 
 
@@ -99,7 +99,7 @@ def test_a_click_in_the_gallery_shows_that_entry_large(window):
     place = gallery.visualRect(gallery.model().index(2, 0)).center()
     QTest.mouseClick(gallery.viewport(), LEFT, pos=place)
     settle(window)
-    assert window.desk.preview.frame.scene.caption.startswith("Layer 2")
+    assert window.app.images.preview.frame.scene.caption.startswith("Layer 2")
 
 
 @pytest.mark.parametrize("target", ["imagePanel", "gallery", "kSpinBox", "ellipseCanvas"])
@@ -113,8 +113,8 @@ def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, target):
         event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(window.windowHandle(), event)
     settle(window)
-    workspace = window.desk.document.workspace
-    opened = workspace.measuring.photo if target == "ellipseCanvas" else workspace.study.source
+    workspace = window.app.document.workspace
+    opened = workspace.ellipses.photo if target == "ellipseCanvas" else workspace.images.source
     assert opened.name == "camera.png"
 
 
@@ -122,7 +122,7 @@ def test_a_pasted_image_opens_and_is_unsaved_work(window):
     QApplication.clipboard().setImage(QImage(str(SAMPLES / "chelsea.png")))
     trigger(window, "actionPaste")
     assert np.array_equal(
-        window.desk.pca.images.pixels, read_images(SAMPLES / "chelsea.png").pixels
+        window.app.images.pca.images.pixels, read_images(SAMPLES / "chelsea.png").pixels
     )
     assert window.isWindowModified()
 
@@ -146,7 +146,7 @@ def test_flat_and_thin_images_show_no_nan(window, tmp_path, shape):
 
 def test_save_compressed_writes_the_picture_that_it_shows(window, answers, tmp_path):
     set_k(window, 80)
-    on_screen, compressor = window.desk.findings.psnr, window.desk.compressor
+    on_screen, compressor = window.app.images.diagnostics.psnr, window.app.images.compressor
     find(window, "actionCompress").trigger()
     dialog = window.findChild(QDialog)
     wait_until(lambda: not compressor.busy)
@@ -160,4 +160,4 @@ def test_save_compressed_writes_the_picture_that_it_shows(window, answers, tmp_p
     settle(window)
     assert 19_600 <= (tmp_path / "small.pcaz").stat().st_size <= 20_000
     open_paths(window, tmp_path / "small.pcaz")
-    assert np.array_equal(window.desk.pca.images.pixels[0], shown)
+    assert np.array_equal(window.app.images.pca.images.pixels[0], shown)

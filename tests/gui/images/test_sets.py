@@ -63,15 +63,15 @@ def test_a_coefficients_slider_is_in_standard_deviations(digits, peer):
     scores, k = peer.scores[0].copy(), find(digits, "kSpinBox").value()
     scores[1] = 2 * peer.explained_variance_[1] ** 0.5
     expected = peer.mean_ + scores[:k] @ peer.components_[:k]
-    assert np.allclose(digits.desk.preview.frame.result.values.ravel(), expected, atol=1e-2)
+    assert np.allclose(digits.app.images.preview.frame.result.values.ravel(), expected, atol=1e-2)
 
 
 def test_playing_runs_through_the_images(digits):
     find(digits, "actionPlay").trigger()
-    wait_until(lambda: digits.desk.view.position == 3)
+    wait_until(lambda: digits.app.images.view.position == 3)
     find(digits, "actionPlay").trigger()
     settle(digits)
-    assert digits.desk.preview.frame.scene.original.position == 3
+    assert digits.app.images.preview.frame.scene.original.position == 3
 
 
 def test_odd_images_are_excluded_in_one_step_and_undo_brings_them_back(start):
@@ -99,7 +99,7 @@ def test_mixed_sizes_are_matched_only_on_request(window, tmp_path):
     assert "odd.png" in notices(window)[0]
     press(window, "Crop to Match")
     settle(window)
-    assert window.desk.pca.images.pixels.shape == (3, 8, 8)
+    assert window.app.images.pca.images.pixels.shape == (3, 8, 8)
 
 
 def test_the_rest_of_a_folder_opens_without_its_damaged_image(window, tmp_path):
@@ -110,7 +110,7 @@ def test_the_rest_of_a_folder_opens_without_its_damaged_image(window, tmp_path):
     assert "cut.png" in notices(window)[0]
     press(window, "Open the Rest")
     settle(window)
-    assert window.desk.pca.images.names == ("a.png", "z.png")
+    assert window.app.images.pca.images.names == ("a.png", "z.png")
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 import pytest
 
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.workspace import Workspace
 from pcadesk.model.document import Document
-from pcadesk.model.ellipse import EllipseModel
+from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.gestures import Gestures
 from pcadesk.model.ellipse.stage import Stage
 from pcadesk.model.ellipse.tables import Tables
 from pcadesk.model.notices import Notices
 from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def document(qapp):
 def model(document):
     notices = Notices(document)
     worker = Worker(notices, document)
-    yield EllipseModel(document, worker, notices, document)
+    yield EllipsesModel(document, worker, WriteQueue(worker, tuple))
     worker.close()
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet
 from tests.waiting import wait_until
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from pcadesk.files.workspace.measuring import Generator, Measuring, PointSet
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.ellipses import EllipsesState, Generator, PointSet
+from pcadesk.document.workspace import Workspace
 from pcadesk.model.ellipse import samples
 from tests.model.ellipse.given import add_points, fit_of, rest, ring
 
@@ -90,9 +90,9 @@ def test_only_points_count_as_unsaved_work(model, document):
     model.add(samples.tilted_cloud())
     model.set_spread("filled")
     model.compare("circle", True)
-    assert not document.unsaved
+    assert document.workspace.work == Workspace().work
     model.add_point((0, 0))
-    assert document.unsaved
+    assert document.workspace.work != Workspace().work
 
 
 def test_choosing_a_compared_fit_swaps_the_two(model):
@@ -104,7 +104,7 @@ def test_another_workspace_gets_its_own_answers(model, document):
     add_points(model, ring())
     rest(model)
     other = PointSet().with_points(ring(a=9))
-    document.start_over(Workspace(measuring=Measuring((other,))))
+    document.reset(Workspace(ellipses=EllipsesState((other,))))
     assert model.answer is None
     assert fit_of(model).a == approx(9)
 

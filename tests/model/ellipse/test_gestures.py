@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from pcadesk.files.image_set import PixelSize
+from pcadesk.document.image_set import PixelSize
 from tests.model.ellipse.given import add_points, fit_of, open_photo, rest, ring
 
 

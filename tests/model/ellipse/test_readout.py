@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcadesk.core.wording import to_step, typed_number
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.measuring import Photo, Ruler
+from pcadesk.document.ellipses import Photo, Ruler
+from pcadesk.document.image_set import PixelSize
 from pcadesk.model.ellipse.readout import notes, readings, scale_text
 from tests.model.ellipse.given import rest, ring
 

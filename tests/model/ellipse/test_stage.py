@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.measuring import Ruler
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.ellipses import Ruler
+from pcadesk.document.image_set import PixelSize
+from pcadesk.document.workspace import Workspace
 from tests.model.ellipse.given import add_points, fit_of, open_photo, rest, ring
 
 
@@ -125,7 +125,7 @@ def test_a_workspace_opens_on_its_photo_s_last_ellipse_or_else_its_last(stage, m
     model.add_ellipse("Pasted", ring())
     for measuring, index in ((model.measuring, 3), (without_photo, 1)):
         model.choose(0)
-        document.start_over(Workspace(measuring=measuring))
+        document.reset(Workspace(ellipses=measuring))
         assert model.index == index
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from pcadesk.files.image_set import PixelSize
-from pcadesk.files.workspace.value import Workspace
+from pcadesk.document.image_set import PixelSize
+from pcadesk.document.workspace import Workspace
 from pcadesk.model.ellipse.rows import PointRows
 from tests.model.ellipse.given import add_points, fit_of, open_photo, rest, ring
 
@@ -43,7 +43,7 @@ def test_tables_dropped_together_arrive_in_order_past_a_bad_one(tables, model, p
 
 def test_a_table_being_read_does_not_land_in_another_workspace(tables, model, document):
     tables.paste(as_text(ring()))
-    document.start_over(Workspace())
+    document.reset(Workspace())
     rest(model)
     assert model.current.count == 0
 

@@ -1,29 +1,33 @@
 import pytest
 
-from pcadesk.files.workspace.study import Source
-from pcadesk.model.desk import Desk
+from pcadesk.document.images import ImagesState
+from pcadesk.document.source import Source
+from pcadesk.model.app import AppModel
 from tests.waiting import wait_until
 
 
-class Bench(Desk):
-    """The models without a window."""
+class Bench:
+    """The model of the Images tab, without a window."""
 
     def __init__(self):
-        super().__init__()
+        self.app = AppModel()
         self.said = []
         self.notices.posted.connect(self.said.append)
 
+    def __getattr__(self, name):
+        return getattr(self.app.images, name)
+
     def settle(self):
-        wait_until(lambda: self.at_rest)
+        wait_until(lambda: self.app.at_rest)
 
     def open(self, *paths):
-        self.source.open(Source(paths))
+        self.source.open(ImagesState(Source(paths)))
         self.settle()
 
 
 @pytest.fixture
-def desk(qapp):
-    desk = Bench()
-    yield desk
-    desk.close()
-    desk.deleteLater()
+def model(qapp):
+    bench = Bench()
+    yield bench
+    bench.app.close()
+    bench.app.deleteLater()

@@ -4,14 +4,14 @@ import tifffile
 from PIL import Image, ImageCms
 
 from pcadesk import read_images
+from pcadesk.document.images import Crop
 from pcadesk.files.resources import SAMPLES
-from pcadesk.files.workspace.study import Crop
 
 
-def run_copied_python(desk):
+def run_copied_python(model):
     names = {}
-    exec(desk.exports.python(), names)
-    pca = desk.pca.analysis.pca.leading(desk.pca.k)
+    exec(model.exports.python(), names)
+    pca = model.pca.analysis.pca.leading(model.pca.k)
     assert names["eigenvalues"] == pytest.approx(pca.eigenvalues, rel=1e-5)
     assert np.allclose(names["components"], pca.components, atol=1e-4)
     assert np.allclose(names["scores"], pca.scores, atol=1e-4 * pca.singular_values[0])
@@ -19,53 +19,53 @@ def run_copied_python(desk):
 
 @pytest.mark.parametrize("layout", ["rows", "tiles"])
 @pytest.mark.parametrize("name", ["camera.png", "coffee.png"])
-def test_copied_python_gives_the_numbers_of_a_photo(desk, name, layout):
-    desk.open(SAMPLES / name)
-    desk.pca.crop(Crop(100, 90, 75, 61))
-    desk.pca.set_layout(layout)
-    desk.pca.set_centred(layout == "rows")
-    desk.settle()
-    desk.pca.set_k(4)
-    run_copied_python(desk)
+def test_copied_python_gives_the_numbers_of_a_photo(model, name, layout):
+    model.open(SAMPLES / name)
+    model.pca.crop(Crop(100, 90, 75, 61))
+    model.pca.set_layout(layout)
+    model.pca.set_centred(layout == "rows")
+    model.settle()
+    model.pca.set_k(4)
+    run_copied_python(model)
 
 
-def test_copied_python_follows_exclusions_nan_and_an_awkward_name(desk, tmp_path):
+def test_copied_python_follows_exclusions_nan_and_an_awkward_name(model, tmp_path):
     stack = np.random.default_rng(0).normal(size=(9, 5, 6))
     stack[2, 1, 1] = np.nan
     np.save(path := tmp_path / "it's '); raise SystemExit #.npy", stack)
-    desk.open(path)
-    desk.pca.set_excluded([4])
-    desk.settle()
-    run_copied_python(desk)
+    model.open(path)
+    model.pca.set_excluded([4])
+    model.settle()
+    run_copied_python(model)
 
 
-def test_alpha_and_the_profile_are_carried_into_the_export(desk, tmp_path):
+def test_alpha_and_the_profile_are_carried_into_the_export(model, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (20, 30, 4), np.uint8)
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     Image.fromarray(pixels).save(tmp_path / "in.png", icc_profile=profile)
-    desk.open(tmp_path / "in.png")
-    desk.exports.shown_image(tmp_path / "out.png")
-    desk.settle()
+    model.open(tmp_path / "in.png")
+    model.exports.shown_image(tmp_path / "out.png")
+    model.settle()
     with Image.open(tmp_path / "out.png") as exported:
         assert np.array_equal(np.asarray(exported)[..., 3], pixels[..., 3])
         assert exported.info["icc_profile"] == profile
 
 
-def test_the_stack_at_full_k_is_the_source_without_its_excluded_frames(desk, tmp_path):
-    desk.open(SAMPLES / "noisy-stack.tif")
-    desk.pca.set_excluded([1])
-    desk.settle()
-    desk.pca.set_k(10**6)
-    desk.settle()
-    desk.exports.rebuilt_set(tmp_path / "out.tif")
-    desk.settle()
+def test_the_stack_at_full_k_is_the_source_without_its_excluded_frames(model, tmp_path):
+    model.open(SAMPLES / "noisy-stack.tif")
+    model.pca.set_excluded([1])
+    model.settle()
+    model.pca.set_k(10**6)
+    model.settle()
+    model.exports.rebuilt_set(tmp_path / "out.tif")
+    model.settle()
     expected = np.delete(tifffile.imread(SAMPLES / "noisy-stack.tif"), 1, axis=0)
     assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), expected)
     assert read_images(tmp_path / "out.tif").pixel_size.x == pytest.approx(0.8)
 
 
-def test_a_write_that_fails_says_why(desk, tmp_path):
-    desk.open(SAMPLES / "worked-example.tif")
-    desk.exports.scores(tmp_path / "nowhere" / "scores.csv")
-    desk.settle()
-    assert "scores.csv: its folder does not exist" in desk.said[-1].sentence
+def test_a_write_that_fails_says_why(model, tmp_path):
+    model.open(SAMPLES / "worked-example.tif")
+    model.exports.scores(tmp_path / "nowhere" / "scores.csv")
+    model.settle()
+    assert "scores.csv: its folder does not exist" in model.said[-1].sentence

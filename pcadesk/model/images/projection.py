@@ -7,21 +7,21 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress
 from pcadesk.core.quality import round_for
-from pcadesk.files.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.images import Crop
 from pcadesk.files.images import read_images
 from pcadesk.files.images.matching import colour_of, depth_of, matched
-from pcadesk.files.images.stored import Form
-from pcadesk.files.workspace.study import Crop, some_of
+from pcadesk.files.images.stored import ImageSpec
 
 _LUMA = (0.299, 0.587, 0.114)
 
 
-def read_stranger(
+def read_for_projection(
     path: Path, hosts: ImageSet, crop: Crop | None, progress: Progress
 ) -> tuple[ImageSet, str]:
     """Return the file's first image in the hosts' form, and a sentence on any change."""
-    image = some_of(read_images(path, progress=progress), [0])
-    own, wanted = Form.of(image.pixels), Form.of(hosts.pixels)
+    image = subset(read_images(path, progress=progress), [0])
+    own, wanted = ImageSpec.of(image.pixels), ImageSpec.of(hosts.pixels)
     if own.dtype != wanted.dtype:
         raise InputError(f"{path.name} is {depth_of(own)}, while the set is {depth_of(wanted)}.")
     changes = []

@@ -15,7 +15,7 @@ from pcadesk.model.images.compressor import Compressor
 _COLOURS = dict(zip(("PCA tiles", "JPEG", "WebP", "PCA rows", "PCA set"), GROUPS, strict=False))
 
 
-class PayoffPlot(Plot):
+class RateDistortionPlot(Plot):
     """Across is the logarithm of the size."""
 
     def __init__(self, compressor: Compressor) -> None:

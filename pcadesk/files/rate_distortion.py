@@ -15,8 +15,8 @@ from pcadesk.core import quality
 from pcadesk.core.arrays import Array
 from pcadesk.core.codec import squared_error
 from pcadesk.core.errors import InputError
-from pcadesk.core.progress import Progress, nth, silent
-from pcadesk.files.image_set import ImageSet
+from pcadesk.core.progress import Progress, nth_subprogress, silent
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files.pcaz import check_storable, sweep
 
 Point: TypeAlias = tuple[int, float]
@@ -30,7 +30,7 @@ _QUICK_BYTES = 2**21
 _WEBP_PROFILE_HEADERS = 26
 
 
-def payoff_curves(
+def rate_distortion_curves(
     images: ImageSet, progress: Progress = silent
 ) -> Iterator[tuple[str, list[Point]]]:
     """Yield a label and a rising curve for each way that can hold the images, the quickest first.
@@ -53,7 +53,7 @@ def payoff_curves(
     if _is_storable(images) and count == 1:
         ways["PCA rows"] = partial(sweep, images, "rows")
     for done, (label, way) in enumerate(ways.items()):
-        if curve := _best_of(way(nth(progress, done, len(ways)))):
+        if curve := _best_of(way(nth_subprogress(progress, done, len(ways)))):
             yield label, curve
 
 
@@ -103,7 +103,7 @@ def _point(
 
 def _each(points: Sequence[Callable[[Progress], Point]], progress: Progress) -> Iterator[Point]:
     for done, point in enumerate(points):
-        yield point(nth(progress, done, len(points)))
+        yield point(nth_subprogress(progress, done, len(points)))
 
 
 def _best_of(points: Iterable[Point]) -> list[Point]:

@@ -9,7 +9,7 @@ from skimage.metrics import peak_signal_noise_ratio
 
 from pcadesk import ImageSet, compress, read_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.files.payoff import jpeg_point, payoff_curves, webp_point
+from pcadesk.files.rate_distortion import jpeg_point, rate_distortion_curves, webp_point
 
 SAMPLES = Path(__file__).resolve().parents[2] / "resources" / "samples"
 
@@ -21,7 +21,7 @@ def photo():
 
 @pytest.fixture(scope="module")
 def curves(photo):
-    return dict(payoff_curves(photo))
+    return dict(rate_distortion_curves(photo))
 
 
 def size_at(curve, psnr):
@@ -72,7 +72,7 @@ def test_the_peers_points_are_pillows_own_files(photo, profile):
 )
 def test_only_ways_that_can_hold_the_images_are_shown(shape, dtype, ways):
     pixels = np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
-    assert set(dict(payoff_curves(ImageSet(pixels, tuple("abc")[: shape[0]])))) == ways
+    assert set(dict(rate_distortion_curves(ImageSet(pixels, tuple("abc")[: shape[0]])))) == ways
 
 
 def test_progress_can_cancel(photo):
@@ -81,4 +81,4 @@ def test_progress_can_cancel(photo):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        list(payoff_curves(photo, cancel))
+        list(rate_distortion_curves(photo, cancel))

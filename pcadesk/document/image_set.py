@@ -1,10 +1,12 @@
 """Images in memory, with what must travel with them from reading to export."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pcadesk.core.arrays import Array
+from pcadesk.document.fields import Positive
 
 Steps: TypeAlias = dict[str, tuple[float, str]]
 """The frame interval under "T" and the slice spacing under "Z", with their units, where known."""
@@ -14,8 +16,8 @@ Steps: TypeAlias = dict[str, tuple[float, str]]
 class PixelSize:
     """The real width and height of one pixel, from a calibration."""
 
-    x: float
-    y: float
+    x: Positive
+    y: Positive
     unit: str
 
 
@@ -62,3 +64,18 @@ class ImageSet:
     """One sentence for each damaged file that was passed over on request."""
     hyperstack: Hyperstack | None = None
     """As it was read. A TIFF export checks how much of it still fits the pixels."""
+    notes: tuple[str, ...] = ()
+    """Sentences about anything in the files that a reader should know."""
+
+
+def subset(images: ImageSet, positions: Sequence[int]) -> ImageSet:
+    """Return the images at these rising positions."""
+    if len(positions) == len(images.names):
+        return images
+    return replace(indexed(images, positions), names=tuple(images.names[i] for i in positions))
+
+
+def indexed(images: ImageSet, index: Any) -> ImageSet:
+    """Return the images with a numpy index applied to their pixels and their alpha."""
+    alpha = None if images.alpha is None else images.alpha[index]
+    return replace(images, pixels=images.pixels[index], alpha=alpha)

@@ -14,21 +14,21 @@ from PySide6.QtWidgets import QApplication
 
 from pcadesk import __version__
 from pcadesk.core.errors import InputError
-from pcadesk.model.courier import Courier
-from pcadesk.model.notices import Notice, Notices
+from pcadesk.model.notices import Notices
 from pcadesk.model.settings import home
+from pcadesk.model.worker import MainThreadDispatcher
 
 
-class Mishaps(QObject):
+class ExceptionHook(QObject):
     def __init__(self, notices: Notices) -> None:
         super().__init__(notices)
         self._notices = notices
-        self._courier = Courier.of_application()
+        self._dispatcher = MainThreadDispatcher.instance()
         sys.excepthook = self._catch
 
     def _catch(self, _: type, error: BaseException, __: TracebackType | None) -> None:
         # Later, since the exception may come from another thread, or from the middle of painting.
-        self._courier.post(self, partial(self._report, error))
+        self._dispatcher.post(self, partial(self._report, error))
 
     def _report(self, error: BaseException) -> None:
         if isinstance(error, InputError):
@@ -42,7 +42,7 @@ class Mishaps(QObject):
         cause = "The memory ran out" if isinstance(error, MemoryError) else "Something went wrong"
         sentence = f"{cause}, and the last step may be incomplete. Your work is still here."
         offers = {"Copy Details": partial(QApplication.clipboard().setText, details)}
-        self._notices.posted.emit(Notice(sentence, offers, lasting=True))
+        self._notices.post(sentence, offers, lasting=True)
 
 
 def _log(details: str) -> None:

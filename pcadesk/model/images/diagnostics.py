@@ -14,7 +14,7 @@ from pcadesk.model.images.view import ViewModel
 from pcadesk.model.worker import Policy, Worker
 
 
-class Findings(QObject):
+class Diagnostics(QObject):
     psnr_changed = Signal()
     odd_changed = Signal()
 
@@ -23,9 +23,9 @@ class Findings(QObject):
     ) -> None:
         super().__init__(parent)
         self._pca, self._view = pca, view
-        self._whole_lane = worker.lane(Policy.REPLACE, threads=1)
-        self._shown_lane = worker.lane(Policy.REPLACE, threads=1)
-        self._odd_lane = worker.lane(Policy.REPLACE, threads=2)
+        self._whole_jobs = worker.queue(Policy.REPLACE, threads=1)
+        self._shown_jobs = worker.queue(Policy.REPLACE, threads=1)
+        self._odd_jobs = worker.queue(Policy.REPLACE, threads=2)
         # Measuring waits for the hand to rest, so that a drag has the processor to itself.
         self._rest = QTimer(self, singleShot=True, interval=120)
         self._rest.timeout.connect(self._measure)
@@ -55,9 +55,9 @@ class Findings(QObject):
         analysis = self._pca.analysis
         subject = analysis and (id(analysis.samples), self._pca.k_at_hand)
         if subject != self._measured:
-            self._whole_lane.cancel()
+            self._whole_jobs.cancel()
             self._measured, self.psnr = subject, None
-        self._shown_lane.cancel()
+        self._shown_jobs.cancel()
         self.shown_psnr = None
         self._rest.start()
         self.psnr_changed.emit()
@@ -66,11 +66,11 @@ class Findings(QObject):
         analysis, original, picture = self._pca.analysis, self._view.original, self._view.picture()
         if analysis is None or original is None or picture is None:
             return
-        if self.psnr is None and not self._whole_lane.busy:
-            self._whole_lane.submit(partial(analysis.psnr, self._pca.k_at_hand), self._take_psnr)
+        if self.psnr is None and not self._whole_jobs.busy:
+            self._whole_jobs.submit(partial(analysis.psnr, self._pca.k_at_hand), self._take_psnr)
         if self._pca.is_set:
             pixels = original.images.pixels[original.position]
-            self._shown_lane.submit(
+            self._shown_jobs.submit(
                 lambda progress: psnr_between(
                     pixels, whole(picture, pixels.dtype, progress), analysis.peak
                 ),
@@ -88,19 +88,19 @@ class Findings(QObject):
     def _find_odd_images(self) -> None:
         analysis = self._pca.analysis
         if analysis is None:
-            self._odd_lane.cancel()
+            self._odd_jobs.cancel()
             self._judged, self.odd = None, {}
             self.odd_changed.emit()
         elif self._pca.is_set and self._judged is None:
             if (
                 analysis.pca.spectrum is None
                 and self._pca.growing
-                and analysis.most <= LARGEST_EXACT
+                and analysis.max_rank <= LARGEST_EXACT
             ):
                 return  # The components that are on their way will spare this most of its work.
             self._judged = analysis
             work = partial(find_outliers, analysis.samples, analysis.pca)
-            self._odd_lane.submit(work, self._take_outliers, "Looking for odd images")
+            self._odd_jobs.submit(work, self._take_outliers, "Looking for odd images")
 
     def _take_outliers(self, found: Outliers) -> None:
         self.odd = {int(self._pca.included[index]): _why(found, index) for index in found.flagged}

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.files.workspace.study import Crop, Source
+from pcadesk.document.images import Crop
+from pcadesk.document.source import Source
 
 
 def python_script(
@@ -32,10 +33,9 @@ def python_script(
 
 def _reading(source: Source, crop: Crop | None, excluded: Collection[int]) -> list[str]:
     paths = [str(path) for path in source.paths] or ["pasted.png"]
-    options = {"axis": source.axis, "match": source.match, "skip_damaged": source.skip_damaged}
     # repr keeps any name a string, whatever quotes or line breaks it has.
     arguments = [repr(paths[0] if len(paths) == 1 else paths)]
-    arguments += [f"{name}={value!r}" for name, value in options.items() if value]
+    arguments += [f"{name}={value!r}" for name, value in source.options.items()]
     lines = [] if source.paths else ["# Save the pasted image as pasted.png first."]
     lines.append(f"pixels = read_images({', '.join(arguments)}).pixels")
     if excluded:

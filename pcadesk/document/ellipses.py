@@ -1,16 +1,15 @@
-"""What a user has chosen in the Ellipse tab.
-
-Every field is a number, text, bytes, or a tuple or frozen value of these. So values compare with
-`==`, and undo's snapshots share whatever did not change.
-"""
+"""What a user has chosen in the Ellipse tab."""
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.files.image_set import PixelSize
+from pcadesk.core.ellipse import METHODS, PATTERNS, SPREADS
+from pcadesk.document.fields import Index, Positive, one_of
+from pcadesk.document.image_set import PixelSize
 
 PHOTO_SHEET = 0
 """The sheet whose coordinates are the photo's pixels. The top left pixel spans 0 to 1."""
@@ -22,8 +21,11 @@ class Ruler:
 
     start: tuple[float, float]
     end: tuple[float, float]
-    length: float
+    length: Positive
     unit: str
+
+    def is_valid(self) -> bool:
+        return self.start != self.end
 
 
 @dataclass(frozen=True)
@@ -54,16 +56,16 @@ class Photo:
 class Generator:
     """How points are made from a known ellipse around the origin."""
 
-    a: float = 5.0
-    b: float = 3.0
+    a: Positive = 5.0
+    b: Positive = 3.0
     degrees: float = 30.0
-    count: int = 24
-    arc: float = 1.0
+    count: Index = 24
+    arc: Annotated[float, lambda share: 0 < share <= 1] = 1.0
     """The share of the outline that gets points."""
-    noise: float = 0.1
-    pattern: str = "even_t"
+    noise: Annotated[float, lambda noise: noise >= 0] = 0.1
+    pattern: Annotated[str, one_of(PATTERNS)] = "even_t"
     """One of `core.ellipse.PATTERNS`."""
-    seed: int = 0
+    seed: Index = 0
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,14 @@ class PointSet:
     name: str = "Ellipse 1"
     coordinates: bytes = field(default=b"", repr=False)
     """x, y, x, y, … as little-endian float64."""
-    sheet: int = 1
+    sheet: Index = 1
     """Sets on one sheet share their units, and are drawn together."""
-    method: str = "geometric"
+    method: Annotated[str, one_of(METHODS)] = "geometric"
     """The fit that goes into the results."""
-    compared: tuple[str, ...] = ("pca",)
+    compared: tuple[Annotated[str, one_of(METHODS)], ...] = ("pca",)
     """The fits that are shown beside it."""
-    spread: str = "outline"
-    coverage: float = 0.95
+    spread: Annotated[str, one_of(SPREADS)] = "outline"
+    coverage: Annotated[float, lambda share: 0 < share < 1] = 0.95
     projected: bool = False
     """Whether the points' projections onto their first component are drawn."""
     generator: Generator | None = None
@@ -90,6 +92,9 @@ class PointSet:
     """Of the coordinates, if it is known. On the photo, its scale says instead."""
     former_photo: str | None = None
     """The name of the photo that the points were measured on, once that is gone."""
+
+    def is_valid(self) -> bool:
+        return len(self.coordinates) % 16 == 0 and bool(np.isfinite(self.points).all())
 
     @property
     def count(self) -> int:
@@ -114,10 +119,13 @@ class PointSet:
 
 
 @dataclass(frozen=True)
-class Measuring:
+class EllipsesState:
     ellipses: tuple[PointSet, ...] = (PointSet(),)
     """At least one, and no two of one name."""
     photo: Photo | None = None
+
+    def is_valid(self) -> bool:
+        return 0 < len({each.name for each in self.ellipses}) == len(self.ellipses)
 
     @property
     def work(self) -> object:

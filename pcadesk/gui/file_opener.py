@@ -8,38 +8,39 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QTabWidget
 
+from pcadesk.document.images import ImagesState
+from pcadesk.document.source import Source
 from pcadesk.files.images import looks_like_image
-from pcadesk.files.workspace.study import Source
-from pcadesk.files.workspace.value import SUFFIX
+from pcadesk.files.workspace import SUFFIX
 from pcadesk.gui.actions import ELLIPSE, IMAGES
 from pcadesk.gui.ellipse import EllipseTab
-from pcadesk.model import recent
-from pcadesk.model.desk import Desk
+from pcadesk.model.app import AppModel
 from pcadesk.model.painting import png_bytes
+from pcadesk.model.settings import add_recent
 from pcadesk.model.worker import Policy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xy")
 
 
-class Arrivals:
+class FileOpener:
     def __init__(
         self,
-        desk: Desk,
+        app: AppModel,
         tabs: QTabWidget,
         ellipse_tab: EllipseTab,
         open_workspace: Callable[[Path], object],
     ) -> None:
-        self._desk, self._tabs, self._ellipse_tab = desk, tabs, ellipse_tab
+        self._app, self._tabs, self._ellipse_tab = app, tabs, ellipse_tab
         self._open_workspace = open_workspace
-        self._lane = desk.worker.lane(Policy.REPLACE)
+        self._jobs = app.worker.queue(Policy.REPLACE)
 
     def open_paths(self, names: Iterable[str | Path]) -> None:
         paths = [Path(name).absolute() for name in names]
         if not paths:
             return
-        self._desk.notices.outdated.emit()
+        self._app.notices.outdated.emit()
         if all(map(os.path.exists, paths)):
-            recent.remember(paths)
+            add_recent(paths)
         if workspaces := [path for path in paths if path.suffix.lower() == SUFFIX]:
             self._open_workspace(workspaces[0])
             return
@@ -57,7 +58,7 @@ class Arrivals:
 
     def take(self, data: QMimeData | None) -> None:
         """Open what was dropped or pasted."""
-        self._desk.notices.outdated.emit()
+        self._app.notices.outdated.emit()
         if data and (files := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
             self.open_paths(files)
         # A spreadsheet offers its cells as a picture too, and a browser its picture's address.
@@ -67,7 +68,7 @@ class Arrivals:
             self._tabs.setCurrentIndex(ELLIPSE)
             self._ellipse_tab.paste_table(data.text())
         else:
-            self._desk.notices.post("There is no image, file or table of points to paste.")
+            self._app.notices.post("There is no image, file or table of points to paste.")
 
     def _is_table(self, path: Path, *, alone: bool) -> bool:
         if path.suffix.lower() in TABLE_SUFFIXES:
@@ -81,11 +82,11 @@ class Arrivals:
             self._ellipse_tab.open_images(source)
         else:
             self._tabs.setCurrentIndex(IMAGES)
-            self._desk.source.open(source)
+            self._app.images.source.open(ImagesState(source))
 
     def _paste_image(self, data: QMimeData) -> None:
         if png := bytes(data.data("image/png").data()):
             self._open_images(Source(pasted=png))
             return
         image = QImage(data.imageData())
-        self._lane.submit(lambda _: Source(pasted=png_bytes(image)), self._open_images, "Pasting")
+        self._jobs.submit(lambda _: Source(pasted=png_bytes(image)), self._open_images, "Pasting")

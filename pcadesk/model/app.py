@@ -1,0 +1,41 @@
+"""All the state of one window."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from pcadesk.document.workspace import Workspace
+from pcadesk.model.document import Document
+from pcadesk.model.ellipse import EllipsesModel
+from pcadesk.model.images.model import ImagesModel
+from pcadesk.model.notices import Notices
+from pcadesk.model.store import WorkspaceStore
+from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
+
+
+class AppModel(QObject):
+    def __init__(self, workspace: Workspace | None = None, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.notices = Notices(self)
+        self.worker = Worker(self.notices, self)
+        self.writes = WriteQueue(self.worker, self._input_files)
+        self.document = Document(workspace or Workspace(), self)
+        self.images = ImagesModel(self.document, self.worker, self.writes)
+        self.ellipses = EllipsesModel(self.document, self.worker, self.writes)
+        self.store = WorkspaceStore(self.document, self.worker, self.writes)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether every result is in."""
+        return not (self.worker.busy or getattr(self.images, "pending", False))
+
+    def close(self) -> None:
+        self.worker.close()
+        self.store.close()
+
+    def _input_files(self) -> list[Path]:
+        put_aside = [
+            path for each in self.store.put_aside if each.source for path in each.source.paths
+        ]
+        return [*self.images.input_files, *self.ellipses.input_files, *put_aside]

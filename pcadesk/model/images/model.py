@@ -1,0 +1,36 @@
+"""The state of the Images tab."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pcadesk.model.document import Document
+from pcadesk.model.images.compressor import Compressor
+from pcadesk.model.images.diagnostics import Diagnostics
+from pcadesk.model.images.exports import Exports
+from pcadesk.model.images.pca import PcaModel
+from pcadesk.model.images.preview import Preview
+from pcadesk.model.images.source import SourceModel
+from pcadesk.model.images.view import ViewModel
+from pcadesk.model.tab import TabModel
+from pcadesk.model.worker import Worker
+from pcadesk.model.writes import WriteQueue
+
+
+class ImagesModel(TabModel):
+    def __init__(self, document: Document, worker: Worker, writes: WriteQueue) -> None:
+        super().__init__(document, worker, writes)
+        self.source = SourceModel(document, worker, self)
+        self.pca = PcaModel(self.source, document, worker, self.notices, self)
+        self.preview = Preview(worker, self)
+        self.view = ViewModel(self.source, self.pca, self.preview, worker, self.notices, self)
+        self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
+        self.exports = Exports(self.source, self.pca, self.view, worker, writes)
+        self.compressor = Compressor(self.pca, worker, writes, self)
+
+    @property
+    def input_files(self) -> Iterable[Path]:
+        return self.source.images.files if self.source.images else ()
+
+    @property
+    def pending(self) -> bool:
+        return self.pca.growing or self.diagnostics.pending
