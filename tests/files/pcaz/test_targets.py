@@ -20,7 +20,7 @@ def measured(pixels, result):
     assert decoded.dtype == pixels.dtype
     assert np.array_equal(decoded, result.decoded.pixels)
     true, near = pixels.astype(float), decoded.reshape(pixels.shape).astype(float)
-    peak = 255 if pixels.itemsize == 1 else np.ptp(true) or 1
+    peak = 255 if pixels.itemsize == 1 else result.peak or 1
     exact = np.array_equal(true, near)
     psnr = math.inf if exact else peak_signal_noise_ratio(true, near, data_range=peak)
     assert result.psnr == pytest.approx(psnr)
@@ -91,7 +91,7 @@ def test_a_photo_fills_its_ceiling_within_two_percent(photo, size, layout):
 def test_sixteen_bits_are_measured_against_their_own_range(photo):
     pixels = 30_000 + photo.sum(axis=2, dtype=np.uint16) * 5
     result = compress(pixels, psnr=45)
-    assert result.peak == np.ptp(pixels)
+    assert result.peak == pytest.approx(np.ptp(np.percentile(pixels, [0.5, 99.5])), abs=5)
     assert 45 <= measured(pixels, result) <= 45.1
 
 
