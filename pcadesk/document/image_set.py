@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from pcadesk.core.arrays import Array
-from pcadesk.document.fields import Positive
+from pcadesk.document.fields import Index, Positive
 
 Steps: TypeAlias = dict[str, tuple[float, str]]
 """The frame interval under "T" and the slice spacing under "Z", with their units, where known."""
@@ -19,6 +21,32 @@ class PixelSize:
     x: Positive
     y: Positive
     unit: str
+
+
+@dataclass(frozen=True)
+class AxisPositions:
+    """Where each band or frame lies, on an axis such as wavelength, energy or time."""
+
+    positions: tuple[float, ...]
+    unit: str = ""
+    """Such as "nm", "eV" or "s". It is empty where the file names none."""
+    bad: tuple[Index, ...] = ()
+    """The indices of the bands that the file marks as bad."""
+
+    def at(self, indices: Sequence[int]) -> "AxisPositions":
+        bad = set(self.bad)
+        still_bad = tuple(new for new, old in enumerate(indices) if old in bad)
+        return AxisPositions(tuple(self.positions[i] for i in indices), self.unit, still_bad)
+
+
+@dataclass(frozen=True)
+class ValueCalibration:
+    """ImageJ's function from stored values to real ones. It is carried along, never applied."""
+
+    function: Index
+    """ImageJ's number for it. 0 is the straight line c0 + c1 × value."""
+    coefficients: tuple[float, ...]
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,16 +94,61 @@ class ImageSet:
     """As it was read. A TIFF export checks how much of it still fits the pixels."""
     notes: tuple[str, ...] = ()
     """Sentences about anything in the files that a reader should know."""
+    band_axis: AxisPositions | None = None
+    """One position a channel, where the file gives them."""
+    frame_axis: AxisPositions | None = None
+    """One position an image, where the file gives them."""
+    no_data: float | None = None
+    """The value that the file declares to mean "missing". See `missing_mask`."""
+    pixel_aspect: float = 1.0
+    """A pixel's height over its width. A file may state it without any real unit."""
+    value_calibration: ValueCalibration | None = None
+    white_is_zero: bool = False
+    """Whether low values are meant to be shown bright. The pixels are as stored."""
+    history: tuple[str, ...] = ()
+    """A sentence for each step of processing. TIFF and PNG exports record them."""
+    pcaz_bytes: int | None = None
+    """The size of the one .pcaz file that the images were decoded from, if they were."""
+    datasets: tuple[str, ...] = ()
+    """The arrays of an HDF5 file that `dataset` can choose, largest first, if it has several."""
+    dataset: str | None = None
+    """The array that was read from an HDF5 file."""
+
+
+def missing_mask(pixels: Array, no_data: float | None = None) -> Array | None:
+    """Return where values are NaN, infinite or equal to `no_data`, or None if none is.
+
+    `pixels` may be any block of a set's pixels, at their stored depth.
+    """
+    mask = ~np.isfinite(pixels) if pixels.dtype.kind == "f" else None
+    if no_data is not None:
+        mask = pixels == no_data if mask is None else mask | (pixels == no_data)
+    return mask if mask is not None and mask.any() else None
+
+
+def derived(source: ImageSet, pixels: Array, names: Sequence[str]) -> ImageSet:
+    """Return images on the grid of `source` whose values mean something else, such as scores."""
+    return ImageSet(
+        pixels,
+        tuple(names),
+        pixel_size=source.pixel_size,
+        pixel_aspect=source.pixel_aspect,
+        history=source.history,
+    )
 
 
 def subset(images: ImageSet, positions: Sequence[int]) -> ImageSet:
     """Return the images at these rising positions."""
     if len(positions) == len(images.names):
         return images
-    return replace(indexed(images, positions), names=tuple(images.names[i] for i in positions))
+    return replace(
+        indexed(images, list(positions)),
+        names=tuple(images.names[i] for i in positions),
+        frame_axis=images.frame_axis and images.frame_axis.at(positions),
+    )
 
 
 def indexed(images: ImageSet, index: Any) -> ImageSet:
     """Return the images with a numpy index applied to their pixels and their alpha."""
     alpha = None if images.alpha is None else images.alpha[index]
-    return replace(images, pixels=images.pixels[index], alpha=alpha)
+    return replace(images, pixels=images.pixels[index], alpha=alpha, pcaz_bytes=None)

@@ -85,6 +85,12 @@ def matched(images: ImageSet, form: ImageSpec, match: str | None) -> ImageSet:
     )
 
 
+def describe_pixels(pixels: Array) -> str:
+    """Return words such as "16-bit grey" for (n, h, w[, c]) images."""
+    spec = ImageSpec.of(pixels)
+    return f"{depth_of(spec)} {colour_of(spec)}"
+
+
 def colour_of(form: ImageSpec) -> str:
     return {1: "grey", 3: "colour"}.get(form.channels, f"{form.channels}-channel")
 

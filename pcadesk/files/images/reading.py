@@ -7,10 +7,11 @@ is then decoded into its place in one array.
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent, subprogress
-from pcadesk.document.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.files.images.copying import contiguous
 from pcadesk.files.images.errors import DamagedImage, UnreadableFile
 from pcadesk.files.images.folders import Paths, as_paths, list_files
@@ -34,6 +35,7 @@ def read_images(
     *,
     match: str | None = None,
     skip_damaged: bool = False,
+    dataset: str | None = None,
     ignore: Paths = (),
     progress: Progress = silent,
 ) -> ImageSet:
@@ -56,6 +58,34 @@ def read_images(
 def decode_image(data: bytes, name: str, axis: Axis = None) -> ImageSet:
     """Read the content of an image file, such as one that was pasted."""
     return _Reading([Source(bytes(data), name)], name, Scanner(axis)).run(silent)
+
+
+class Frame(NamedTuple):
+    """One image of a file."""
+
+    path: Path
+    position: int
+    """Among the images of that file, from 0."""
+    name: str
+
+
+def list_frames(paths: Paths, progress: Progress = silent) -> list[Frame]:
+    """Return the images in these files and folders, which may differ in size, from their headers.
+
+    A damaged file counts as one image, so that `read_frame` reports it.
+    """
+    frames = []
+    for file in list_files(as_paths(paths), [], progress):
+        source = Source(*file)
+        source.survey(Scanner(None), 0, progress)
+        names = [source.name] if source.damage else source.names((), among_others=False)
+        frames += [Frame(file.path, position, name) for position, name in enumerate(names)]
+    return frames
+
+
+def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> ImageSet:
+    """Read one image of a file."""
+    return subset(read_images(path, progress=progress), [position])
 
 
 @dataclass

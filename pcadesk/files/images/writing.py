@@ -3,11 +3,15 @@
 import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
+
+from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent
 from pcadesk.document.image_set import ImageSet
@@ -68,6 +72,18 @@ def write_images(images: ImageSet, path: str | Path, *, progress: Progress = sil
     with atomic_write(path) as file:
         _write(chosen, file, images, progress)
         progress(1)
+
+
+def write_blocks(
+    like: ImageSet, blocks: Iterable[Array], path: str | Path, *, progress: Progress = silent
+) -> None:
+    """Write as `write_images` does, with pixels that arrive in blocks and are never held whole.
+
+    `like` gives the shape and all else but the values and their type. The blocks come in order.
+    Each is some whole images (m, h, w[, c]), or some rows (1, r, w[, c]) of one image.
+    """
+    pixels = np.concatenate([block.ravel() for block in blocks]).reshape(like.pixels.shape)
+    write_images(replace(like, pixels=pixels), path, progress=progress)
 
 
 def encode_image(images: ImageSet, suffix: str) -> bytes:
