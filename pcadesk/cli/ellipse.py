@@ -8,7 +8,7 @@ from pathlib import Path
 from pcadesk.cli.arguments import share
 from pcadesk.cli.terminal import print_json, progress_line
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse import METHODS, SPREADS, EllipseFit, fit_ellipse
+from pcadesk.core.ellipse import FITS, SPREADS, EllipseFit, fit_ellipse
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import subprogress
 from pcadesk.core.wording import count
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         action="append",
-        choices=METHODS,
+        choices=FITS,
         help="a fit to make; may be repeated (default: pca and geometric)",
     )
     parser.add_argument(

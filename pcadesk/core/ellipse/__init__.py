@@ -1,19 +1,27 @@
-"""Ellipses, and five ways to fit one to points."""
+"""Ellipses, and the ways to fit one to points. A fit is one `FitMethod` in `FITS`."""
 
-from pcadesk.core.ellipse.fit import EllipseFit, fit_ellipse
-from pcadesk.core.ellipse.generate import PATTERNS, generate_points
-from pcadesk.core.ellipse.methods import METHODS, POINTS_NEEDED
-from pcadesk.core.ellipse.principal import SPREADS, PcaDerivation, pca_derivation
-from pcadesk.core.ellipse.shape import Ellipse, outline_error
+from pcadesk.core.ellipse.checks import FitWarning, WarningKind
+from pcadesk.core.ellipse.fit import FITS, EllipseFit, FitMethod, fit_ellipse
+from pcadesk.core.ellipse.geometric import Solution
+from pcadesk.core.ellipse.geometry import PATTERNS, Ellipse, generate_points, outline_error
+from pcadesk.core.ellipse.pca import SPREADS, PcaDerivation, pca_derivation
+
+METHODS = tuple(FITS)
+POINTS_NEEDED = {name: method.points_needed for name, method in FITS.items()}
 
 __all__ = [
+    "FITS",
     "METHODS",
     "PATTERNS",
     "POINTS_NEEDED",
     "SPREADS",
     "Ellipse",
     "EllipseFit",
+    "FitMethod",
+    "FitWarning",
     "PcaDerivation",
+    "Solution",
+    "WarningKind",
     "fit_ellipse",
     "generate_points",
     "outline_error",

@@ -1,24 +1,94 @@
-"""`fit_ellipse`, and what it returns."""
+"""The registry of fits, `fit_ellipse`, and what it returns."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.feet import blocks
-from pcadesk.core.ellipse.geometric import SAMPLE, Solution
-from pcadesk.core.ellipse.methods import FITS, METHODS
+from pcadesk.core.ellipse.algebraic import fit_direct
+from pcadesk.core.ellipse.checks import (
+    FitWarning,
+    WarningKind,
+    check_circle,
+    check_direct,
+    check_geometric,
+    check_pca,
+    check_robust,
+)
+from pcadesk.core.ellipse.geometric import SAMPLE, Solution, fit_circle, fit_geometric
+from pcadesk.core.ellipse.geometry import Ellipse, blocks
+from pcadesk.core.ellipse.pca import FitOptions, fit_pca
 from pcadesk.core.ellipse.points import Points, checked_points, sample
-from pcadesk.core.ellipse.principal import Assumption
-from pcadesk.core.ellipse.shape import Ellipse
+from pcadesk.core.ellipse.robust import fit_robust
 from pcadesk.core.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class FitMethod:
+    """One way to fit. Add one to `FITS`, and the window and the command line offer it."""
+
+    title: str
+    description: str
+    """A few plain words for the window."""
+    points_needed: int
+    solve: Callable[[Points, FitOptions], Solution]
+    """Fits the centred points, or raises `InputError`."""
+    check: Callable[[Points, Solution, FitOptions], FitWarning | None] = lambda *_: None
+    """Says why the solution should not be trusted. It gets a sample of the inliers."""
+    uses_spread: bool = False
+    """Whether the fit depends on what the points are: an outline, a filled region or a cloud."""
+
+    def describe(self, spread: str, coverage: float) -> str:
+        """Return the description, or what the fit assumes of the points if it uses `spread`."""
+        return FitOptions(spread, coverage).description if self.uses_spread else self.description
+
+
+FITS: dict[str, FitMethod] = {
+    "geometric": FitMethod(
+        "Geometric",
+        "Closest to points on an outline",
+        5,
+        lambda points, _: fit_geometric(points),
+        check_geometric,
+    ),
+    "robust": FitMethod(
+        "Robust",
+        "Like geometric, but ignores outliers",
+        5,
+        lambda points, _: fit_robust(points),
+        check_robust,
+    ),
+    "circle": FitMethod(
+        "Circle",
+        "The circle closest to the points",
+        3,
+        lambda points, _: fit_circle(points),
+        check_circle,
+    ),
+    "direct": FitMethod(
+        "Direct",
+        "Fastest, but too small on short arcs",
+        5,
+        lambda points, _: Solution(fit_direct(points)),
+        check_direct,
+    ),
+    "pca": FitMethod(
+        "PCA",
+        "From the points' spread",
+        3,
+        lambda points, options: Solution(fit_pca(points, options)),
+        check_pca,
+        uses_spread=True,
+    ),
+}
+"""The fits by name, in the order of the window's menu. Look them up at each use."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +102,36 @@ class EllipseFit(Ellipse):
     method: str
     _points: Points = field(repr=False, compare=False)
     _solution: Solution = field(repr=False, compare=False)
-    _assumption: Assumption = field(repr=False, compare=False)
+    _options: FitOptions = field(repr=False, compare=False)
+    _warnings: tuple[FitWarning, ...] | None = field(default=None, repr=False, compare=False)
+
+    def revised(
+        self,
+        *,
+        error_scale: float = 1.0,
+        edge_error: float = 0.0,
+        dof: int | None = None,
+        warnings: Iterable[FitWarning] | None = None,
+    ) -> "EllipseFit":
+        """Return this fit with the errors and warnings of a caller who knows more of the points.
+
+        The standard errors are multiplied by `error_scale`, as for correlated noise. `edge_error`
+        is the standard error of an outward shift that all of the points share; it is added in
+        quadrature. `dof` replaces the intervals' degrees of freedom, and `warnings` the warnings.
+        """
+        errors = self._solution.uncertainty
+        errors = errors and errors.widened(error_scale, edge_error, dof)
+        return replace(
+            self,
+            _solution=replace(self._solution, uncertainty=errors),
+            _warnings=self.warnings if warnings is None else tuple(warnings),
+        )
 
     @cached_property
     def residuals(self) -> Array:
         """(n,): each point's distance from the outline, positive outside."""
-        feet = map(self._solution.ellipse.feet, blocks(self._points.xy))
-        return np.concatenate([part.distance for part in feet])
+        nearest = map(self._solution.ellipse.project, blocks(self._points.xy))
+        return np.concatenate([part.distance for part in nearest])
 
     @cached_property
     def inliers(self) -> Array:
@@ -81,7 +174,7 @@ class EllipseFit(Ellipse):
             # This is the test that a − b stands clear of its own 95% interval, with a margin for
             # noise being free to pick the direction.
             return intervals["angle"] < 0.4
-        if self.method == "pca" and self._assumption.spread != "outline":
+        if self.method == "pca" and self._options.spread != "outline":
             # Mauchly's test of sphericity, at 5%.
             roundness = 2 * self.a * self.b / (self.a**2 + self.b**2)
             return roundness ** (len(self._points) - 2) < 0.05
@@ -104,18 +197,24 @@ class EllipseFit(Ellipse):
         return inner + self._points.mean, outer + self._points.mean
 
     @cached_property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[FitWarning, ...]:
         """Sentences that say why the fit should not be trusted; none if it can be."""
+        if self._warnings is not None:
+            return self._warnings
         points, solution = self._points, self._solution
         if len(points) > SAMPLE or not self.inliers.all():
             try:
                 chosen = sample(points.xy.compress(self.inliers, axis=1), SAMPLE)
                 points = checked_points(chosen.T, 3, "A fit")
             except InputError:
-                return ("Nearly all of the points lie on one line.",)
+                return (
+                    FitWarning(
+                        WarningKind.WRONG_SHAPE, "Nearly all of the points lie on one line."
+                    ),
+                )
             solution = solution.moved(-points.mean)
-        doubt = FITS[self.method].doubt(points, solution, self._assumption)
-        return (doubt,) if doubt else ()
+        warning = FITS[self.method].check(points, solution, self._options)
+        return (warning,) if warning else ()
 
 
 def fit_ellipse(
@@ -127,15 +226,16 @@ def fit_ellipse(
     the points are: an "outline", a "filled" region, or a "cloud" of which the ellipse is to hold
     the share `coverage`. Points that no ellipse fits raise `InputError`.
     """
-    if method not in METHODS:
-        raise InputError(f"The method is one of {', '.join(METHODS)}, not {method!r}.")
-    assumption = Assumption(spread, coverage)
-    title, needed, solve, _ = FITS[method]
-    checked = checked_points(points, needed, f"The {title} fit")
-    solution = solve(checked, assumption)
+    if method not in FITS:
+        raise InputError(f"The method is one of {', '.join(FITS)}, not {method!r}.")
+    options = FitOptions(spread, coverage)
+    fit = FITS[method]
+    title = fit.title if fit.title.isupper() else fit.title.lower()
+    checked = checked_points(points, fit.points_needed, f"The {title} fit")
+    solution = fit.solve(checked, options)
     found = solution.ellipse.moved(checked.mean)
     return EllipseFit(
-        found.center, found.a, found.b, found.angle, method, checked, solution, assumption
+        found.center, found.a, found.b, found.angle, method, checked, solution, options
     )
 
 

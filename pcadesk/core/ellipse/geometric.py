@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.direct import algebraic_circle, fit_direct
-from pcadesk.core.ellipse.feet import blocks
+from pcadesk.core.ellipse.algebraic import algebraic_circle, fit_direct
+from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
 from pcadesk.core.ellipse.points import Points, sample
-from pcadesk.core.ellipse.shape import Ellipse, conic_ellipse
 from pcadesk.core.ellipse.uncertainty import ANY_ELLIPSE, CIRCLES_ONLY, Uncertainty, sensitivity
 
 SAMPLE = 4000
@@ -30,7 +29,7 @@ class Solution:
     uncertainty: Uncertainty | None = None
     inliers: Array | None = None
     """(n,) booleans, or None for all."""
-    strays: Array | None = None
+    outliers: Array | None = None
     """(2, m): the other points."""
     unbounded: bool = False
     """Whether ever larger ellipses would fit ever better."""
@@ -51,12 +50,12 @@ def fit_circle(points: Points) -> Solution:
 
 def _fit(points: Points, starts: list[Ellipse], changes: Array) -> Solution:
     few = sample(points.xy, SAMPLE) if len(points) > SAMPLE else points.xy
-    start = min(starts, key=lambda ellipse: np.square(ellipse.feet(few).distance).sum())
-    solution = descend(few, start, changes)
-    return solution if few is points.xy else descend(points.xy, solution.ellipse, changes)
+    start = min(starts, key=lambda ellipse: np.square(ellipse.project(few).distance).sum())
+    solution = gauss_newton(few, start, changes)
+    return solution if few is points.xy else gauss_newton(points.xy, solution.ellipse, changes)
 
 
-def descend(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> Solution:
+def gauss_newton(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> Solution:
     """Return the nearest minimum of the squared distances of the points (2, n)."""
     count, free = xy.shape[1], len(changes)
     few = xy[:, :: 1 + count // SAMPLE]
@@ -81,7 +80,9 @@ def descend(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> Soluti
     if count <= free:
         return Solution(ellipse, unbounded=unbounded)
     noise = math.sqrt(cost / (count - free))
-    uncertainty = Uncertainty(ellipse, changes.T @ inverse, noise, count - free)
+    uncertainty = Uncertainty(
+        ellipse, changes.T @ inverse, noise, count - free, changes is CIRCLES_ONLY
+    )
     return Solution(ellipse, uncertainty, unbounded=unbounded)
 
 
@@ -93,7 +94,7 @@ def _linearise(xy: Array, ellipse: Ellipse, changes: Array) -> tuple[Array, Arra
     free = len(changes)
     triangle = np.zeros((free + 1, free + 1))
     for block in blocks(xy):
-        cos, sin, distance = ellipse.feet(block)
+        cos, sin, distance = ellipse.project(block)
         rows = np.vstack([changes @ sensitivity(ellipse, cos, sin), distance])
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, rows]).T, mode="r"))
     left, strength, right = np.linalg.svd(triangle[:free, :free])

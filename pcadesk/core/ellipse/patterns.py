@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.feet import Feet
+from pcadesk.core.ellipse.geometry import NearestPoints
 from pcadesk.core.ellipse.points import Points
 
 
@@ -24,9 +24,11 @@ def gather_in(places: int, xy: Array, noise: float) -> bool:
     return bool(within < min(places * clump, steps.sum() / 4))
 
 
-def runs_in_waves(feet: Feet) -> bool:
+def runs_in_waves(nearest: NearestPoints) -> bool:
     """Say whether neighbours along the outline share their distance more than noise would."""
-    distances = feet.distance[np.unique(feet.t, return_index=True)[1]]  # Repeats are no evidence.
+    distances = nearest.distance[
+        np.unique(nearest.t, return_index=True)[1]
+    ]  # Repeats are no evidence.
     correlation = distances @ np.roll(distances, 1) / (distances @ distances)
     return bool(correlation > max(0.4, 2 / math.sqrt(len(distances))))
 

@@ -9,51 +9,53 @@ from itertools import islice
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.direct import monomials
-from pcadesk.core.ellipse.feet import blocks
-from pcadesk.core.ellipse.geometric import SAMPLE, Solution, descend, fit_geometric
+from pcadesk.core.ellipse.algebraic import monomials
+from pcadesk.core.ellipse.geometric import SAMPLE, Solution, fit_geometric, gauss_newton
+from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
 from pcadesk.core.ellipse.points import Points, checked_points, sample
-from pcadesk.core.ellipse.shape import Ellipse, conic_ellipse
-from pcadesk.core.ellipse.student import t_quantile
-from pcadesk.core.ellipse.uncertainty import sensitivity
+from pcadesk.core.ellipse.uncertainty import sensitivity, t_quantile
 from pcadesk.core.errors import InputError
 
 _TRIALS = 800
 """With half of the points astray, about 25 of these draw five good ones."""
 _STARTS = 2
 """How many of the best trials are followed up."""
-_JURY = 300
+_SUBSAMPLE = 300
 """How many points the trials are drawn from and judged on."""
 
 
 def fit_robust(points: Points) -> Solution:
     """Find the ellipse on a few of the points, then take in every point that agrees."""
     few = sample(points.xy, SAMPLE)
-    jury = _distinct(sample(few, _JURY))
+    subsample = _distinct(sample(few, _SUBSAMPLE))
     area = 16 * points.spread.prod()  # Of a box around the points, over which strays may fall.
-    best = _search(jury, area)
+    best = _search(subsample, area)
     if best is None:
         return fit_geometric(points)
-    if _is_clump(best) and best.strays is not None:
+    if _is_clump(best) and best.outliers is not None:
         # Most points may lie in one place, as where a sensor rested, and the rest on the outline.
-        rest = _search(best.strays, area)
+        rest = _search(best.outliers, area)
         best = rest if rest and not _is_clump(rest) else best
     if len(points) > SAMPLE:
         return _settle(points.xy, _settle(few, best), rounds=2)
     return _settle(points.xy, best)
 
 
-def _search(jury: Array, area: float) -> Solution | None:
+def _search(subsample: Array, area: float) -> Solution | None:
     """Return the likeliest fit of the points (2, n), from Rousseeuw's least median of squares."""
-    starts = _least_median(jury) if jury.shape[1] > 6 else []
+    starts = _least_median(subsample) if subsample.shape[1] > 6 else []
     if not starts:
         return None
     evidence = partial(_evidence, area=area)
-    best = max((_settle(jury, _fit_majority(jury, start)) for start in starts), key=evidence)
+    best = max(
+        (_settle(subsample, _fit_majority(subsample, start)) for start in starts), key=evidence
+    )
     # A majority that fits well by chance shuts out good points. A wider net finds that out.
     with suppress(InputError):
-        caught = checked_points(jury.T[_agreeing(jury, best, widening=4)], 6, "The robust fit")
-        best = max(best, _settle(jury, fit_geometric(caught).moved(caught.mean)), key=evidence)
+        caught = checked_points(
+            subsample.T[_agreeing(subsample, best, widening=4)], 6, "The robust fit"
+        )
+        best = max(best, _settle(subsample, fit_geometric(caught).moved(caught.mean)), key=evidence)
     return best
 
 
@@ -113,8 +115,8 @@ def _conics_through(five: Array) -> Array:
 
 
 def _fit_majority(xy: Array, start: Ellipse) -> Solution:
-    nearest = np.argsort(np.abs(start.feet(xy).distance))[: _majority(xy.shape[1])]
-    return descend(xy[:, nearest], start)
+    nearest = np.argsort(np.abs(start.project(xy).distance))[: _majority(xy.shape[1])]
+    return gauss_newton(xy[:, nearest], start)
 
 
 def _settle(xy: Array, solution: Solution, rounds: int = 20) -> Solution:
@@ -125,9 +127,9 @@ def _settle(xy: Array, solution: Solution, rounds: int = 20) -> Solution:
         if inliers is not None and np.array_equal(agreeing, inliers):
             break
         inliers = agreeing
-        solution = descend(xy.compress(inliers, axis=1), solution.ellipse)
+        solution = gauss_newton(xy.compress(inliers, axis=1), solution.ellipse)
     assert inliers is not None
-    return replace(solution, inliers=inliers, strays=xy.compress(~inliers, axis=1))
+    return replace(solution, inliers=inliers, outliers=xy.compress(~inliers, axis=1))
 
 
 def _agreeing(xy: Array, solution: Solution, widening: float = 1) -> Array:
@@ -137,14 +139,14 @@ def _agreeing(xy: Array, solution: Solution, widening: float = 1) -> Array:
     noise = max(fit.noise, 1e-9 * ellipse.b)  # Rounding makes no strays.
     scores = []
     for block in blocks(xy):
-        cos, sin, distance = ellipse.feet(block)
+        cos, sin, distance = ellipse.project(block)
         error = fit.error_of(sensitivity(ellipse, cos, sin))
         # Where the fit is loose, it is no reason to take in points from far and wide.
         scores.append(np.abs(distance) / np.sqrt(noise**2 + np.minimum(error, 3 * noise) ** 2))
     score = np.concatenate(scores)
     # One good point may be lost for a hundred strays, so clean points get a wide interval.
-    strays = np.count_nonzero(score > t_quantile(fit.spare, 0.001))
-    limit = widening * t_quantile(fit.spare, 0.01 * (strays + 1) / len(score))
+    strays = np.count_nonzero(score > t_quantile(fit.dof, 0.001))
+    limit = widening * t_quantile(fit.dof, 0.01 * (strays + 1) / len(score))
     agreeing = score <= limit
     return agreeing if np.count_nonzero(agreeing) > 5 else score <= np.partition(score, 5)[5]
 
@@ -156,4 +158,4 @@ def _evidence(solution: Solution, area: float) -> float:
     band = solution.ellipse.perimeter * noise * math.sqrt(2 * math.pi * math.e)
     count, kept = len(solution.inliers), np.count_nonzero(solution.inliers)
     sorting = sum(part * math.log(part / count) for part in (kept, count - kept) if part)
-    return solution.uncertainty.spare * math.log(area / band) + sorting
+    return solution.uncertainty.dof * math.log(area / band) + sorting

@@ -6,14 +6,13 @@ the angle, because it still means something on a circle.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.feet import Feet, normals
-from pcadesk.core.ellipse.shape import Ellipse
-from pcadesk.core.ellipse.student import t_quantile
+from pcadesk.core.ellipse.geometry import Ellipse, NearestPoints, normals
 
 ANY_ELLIPSE = np.eye(5)
 CIRCLES_ONLY = np.array([[1.0, 0, 0, 0, 0], [0, 1, 0, 0, 0], [0, 0, 1, 1, 0]])
@@ -35,17 +34,20 @@ class Uncertainty:
     """(5, p): the covariance of the five changes is noise² · response @ responseᵀ."""
     noise: float
     """The estimated standard deviation of the distances."""
-    spare: int
+    dof: int
     """Points beyond those that the fit needs: its degrees of freedom."""
+    is_of_circle: bool
 
     @property
     def t(self) -> float:
         """What turns a standard error into the half-width of a 95% interval."""
-        return t_quantile(self.spare)
+        return t_quantile(self.dof)
 
-    @property
-    def is_of_circle(self) -> bool:
-        return len(self.response.T) == len(CIRCLES_ONLY)
+    def widened(self, scale: float, edge_error: float, dof: int | None) -> "Uncertainty":
+        """Return the errors times `scale`, plus one that moves the whole outline in or out."""
+        shared = [[0], [0], [edge_error], [edge_error], [0]]
+        root = np.hstack([scale * self.noise * self.response, shared])
+        return replace(self, response=root, noise=1.0, dof=dof or self.dof)
 
     def error_of(self, weights: Array) -> Array:
         """Return the standard errors (n,) of weighted sums (5, n) of the changes."""
@@ -72,15 +74,15 @@ class Uncertainty:
         a, b = self.ellipse.a, self.ellipse.b
         return float((self.error_of(np.eye(5)) / (a, b, a, b, b)).max())
 
-    def has_outlier(self, feet: Feet) -> bool:
+    def has_outlier(self, nearest: NearestPoints) -> bool:
         """Say whether a point lies farther from the fit of the others than chance allows, at 5%."""
-        if self.spare < 2:
+        if self.dof < 2:
             return False
-        moves = self.response.T @ sensitivity(self.ellipse, feet.cos, feet.sin)
+        moves = self.response.T @ sensitivity(self.ellipse, nearest.cos, nearest.sin)
         leverage = np.square(moves).sum(axis=0)
-        saved = (feet.distance**2 / np.maximum(1 - leverage, 1e-9)).max()  # By leaving it out.
-        others = (self.spare * self.noise**2 - saved) / (self.spare - 1)
-        return bool(saved > others * t_quantile(self.spare - 1, 0.05 / len(leverage)) ** 2)
+        saved = (nearest.distance**2 / np.maximum(1 - leverage, 1e-9)).max()  # By leaving it out.
+        others = (self.dof * self.noise**2 - saved) / (self.dof - 1)
+        return bool(saved > others * t_quantile(self.dof - 1, 0.05 / len(leverage)) ** 2)
 
     def band(self, count: int) -> tuple[Array, Array]:
         """Return the inner and outer edge (count, 2) of the outline's 95% interval at each t."""
@@ -96,3 +98,39 @@ class Uncertainty:
             self.ellipse.place(a * cos - depth * along, b * sin - depth * across),
             self.ellipse.place(a * cos + width * along, b * sin + width * across),
         )
+
+
+@lru_cache(maxsize=1024)
+def t_quantile(freedom: int, outside: float = 0.05) -> float:
+    """Return the t for which |T| > t has the probability `outside`."""
+    if freedom > 200:
+        return _from_normal(freedom, outside)
+    # With t = √ν tan θ, the density of θ is a multiple of cos^(ν − 1) θ. It falls all the way, so
+    # Newton's method from 0 climbs to the quantile without passing it.
+    peak = 2 * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.pi**0.5
+    theta = 0.0
+    while (missing := 1 - outside - peak * _cosine_integral(freedom - 1, theta)) > 1e-12:
+        theta += missing / (peak * math.cos(theta) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(theta)
+
+
+def _cosine_integral(power: int, theta: float) -> float:
+    """Return the integral of cos^power from 0 to theta, by parts."""
+    cos, sin = math.cos(theta), math.sin(theta)
+    integral = sin if power % 2 else theta
+    for n in range(2 + power % 2, power + 1, 2):
+        integral = (cos ** (n - 1) * sin + (n - 1) * integral) / n
+    return integral
+
+
+def _from_normal(freedom: int, outside: float) -> float:
+    """Return the quantile by Fisher's expansion about the normal one, in powers of 1 / ν."""
+    from statistics import NormalDist
+
+    z = -NormalDist().inv_cdf(outside / 2)
+    return (
+        z
+        + (z**3 + z) / (4 * freedom)
+        + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+        + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
+    )

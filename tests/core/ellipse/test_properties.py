@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcadesk import InputError, fit_ellipse
-from pcadesk.core.ellipse import METHODS
+from pcadesk.core.ellipse import FITS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 BY_OUTLINE = ("direct", "geometric", "robust")
 any_ellipse_fit = pytest.mark.parametrize("method", ["pca", *BY_OUTLINE])
-any_fit = pytest.mark.parametrize("method", METHODS)
+any_fit = pytest.mark.parametrize("method", FITS)
 angles = st.floats(0, 2 * math.pi)
 ratios = st.floats(0.05, 0.95)
 seeds = st.integers(0, 10**6)

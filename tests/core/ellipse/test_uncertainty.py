@@ -6,7 +6,7 @@ from scipy import stats
 
 from pcadesk import fit_ellipse
 from pcadesk.core.ellipse import Ellipse, generate_points
-from pcadesk.core.ellipse.student import t_quantile
+from pcadesk.core.ellipse.uncertainty import t_quantile
 
 OVAL = Ellipse((30.0, -20.0), 100.0, 50.0, 0.9)
 ROUND = Ellipse((30.0, -20.0), 100.0, 100.0, 0.0)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.feet import blocks
+from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse, stretched_circle
 from pcadesk.core.ellipse.points import Points
-from pcadesk.core.ellipse.shape import Ellipse, conic_ellipse, stretched_circle
 from pcadesk.core.errors import InputError
 
 _CONSTRAINT = np.array([[0, 0, 2], [0, -1, 0], [2, 0, 0]])

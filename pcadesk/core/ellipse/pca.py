@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.ellipse.geometry import Ellipse, stretched_circle
 from pcadesk.core.ellipse.points import Points, checked_points
-from pcadesk.core.ellipse.shape import Ellipse, stretched_circle
 from pcadesk.core.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-SPREADS = ("outline", "filled", "cloud")
+SPREADS = {"outline": "An outline", "filled": "A filled region", "cloud": "A cloud"}
+"""What the points may be, each with its title."""
 
 
 @dataclass(frozen=True)
-class Assumption:
+class FitOptions:
     """What the user says the points are."""
 
     spread: str
@@ -31,6 +32,14 @@ class Assumption:
             raise InputError(
                 f"The coverage is a share between 0 and 1, such as 0.95, not {self.coverage!r}."
             )
+
+    @property
+    def description(self) -> str:
+        return {
+            "outline": "Assumes points at equal angles all the way round",
+            "filled": "Assumes an evenly filled region",
+            "cloud": f"Holds {100 * self.coverage:g}% of new points like these",
+        }[self.spread]
 
     def factor(self, count: int) -> float:
         """Return what turns the RMS spread of this many points into a semi-axis."""
@@ -63,10 +72,10 @@ def pca_derivation(
     checked = checked_points(points, 3, "PCA")
     s1, s2 = checked.spread.tolist()
     covariance = checked.axes.T * checked.spread**2 @ checked.axes
-    factor = Assumption(spread, coverage).factor(len(checked))
+    factor = FitOptions(spread, coverage).factor(len(checked))
     return PcaDerivation(covariance, (s1, s2), checked.axes, factor)
 
 
-def fit_principal(points: Points, assumption: Assumption) -> Ellipse:
-    semi_axes = assumption.factor(len(points)) * points.spread
+def fit_pca(points: Points, options: FitOptions) -> Ellipse:
+    semi_axes = options.factor(len(points)) * points.spread
     return stretched_circle(np.zeros(2), points.axes.T * semi_axes)
