@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from skimage.measure import EllipsesModel, ransac
+from skimage.measure import EllipseModel, ransac
 
 from benchmarks.measure import best_time, header, longest_stall, peak_memory, row, seconds, wanted
 from pcadesk import fit_ellipse, read_points
@@ -59,18 +59,18 @@ def direct_peers(points):
     single = points.astype(np.float32)  # OpenCV takes nothing finer, and is not charged for this.
     return {
         "OpenCV": lambda: cv2.fitEllipseDirect(single),
-        "scikit-image": lambda: EllipsesModel.from_estimate(points),
+        "scikit-image": lambda: EllipseModel.from_estimate(points),
     }
 
 
 def residual_peers(points):
-    return {"scikit-image": lambda: EllipsesModel.from_estimate(points).residuals(points)}
+    return {"scikit-image": lambda: EllipseModel.from_estimate(points).residuals(points)}
 
 
 def robust_peers(points):
     def hundred_trials():
         with warnings.catch_warnings(action="ignore"):
-            ransac(points, EllipsesModel, 5, residual_threshold=3, max_trials=100, rng=0)
+            ransac(points, EllipseModel, 5, residual_threshold=3, max_trials=100, rng=0)
 
     return {"scikit-image's RANSAC": hundred_trials}
 
@@ -94,7 +94,7 @@ def by_opencv(fit, points):
 
 
 def by_scikit_image(points):
-    model = EllipsesModel.from_estimate(points)
+    model = EllipseModel.from_estimate(points)
     return ordered(model.center, *model.axis_lengths, model.theta)
 
 

@@ -1,7 +1,7 @@
 """The registry of fits, `fit_ellipse`, and what it returns."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -103,29 +103,11 @@ class EllipseFit(Ellipse):
     _points: Points = field(repr=False, compare=False)
     _solution: Solution = field(repr=False, compare=False)
     _options: FitOptions = field(repr=False, compare=False)
-    _warnings: tuple[FitWarning, ...] | None = field(default=None, repr=False, compare=False)
+    _added: tuple[FitWarning, ...] = field(default=(), repr=False, compare=False)
 
-    def revised(
-        self,
-        *,
-        error_scale: float = 1.0,
-        edge_error: float = 0.0,
-        dof: int | None = None,
-        warnings: Iterable[FitWarning] | None = None,
-    ) -> "EllipseFit":
-        """Return this fit with the errors and warnings of a caller who knows more of the points.
-
-        The standard errors are multiplied by `error_scale`, as for correlated noise. `edge_error`
-        is the standard error of an outward shift that all of the points share; it is added in
-        quadrature. `dof` replaces the intervals' degrees of freedom, and `warnings` the warnings.
-        """
-        errors = self._solution.uncertainty
-        errors = errors and errors.widened(error_scale, edge_error, dof)
-        return replace(
-            self,
-            _solution=replace(self._solution, uncertainty=errors),
-            _warnings=self.warnings if warnings is None else tuple(warnings),
-        )
+    def with_warnings(self, *warnings: FitWarning) -> "EllipseFit":
+        """Return this fit with more warnings, which go before its own."""
+        return replace(self, _added=(*self._added, *warnings))
 
     @cached_property
     def residuals(self) -> Array:
@@ -199,22 +181,19 @@ class EllipseFit(Ellipse):
     @cached_property
     def warnings(self) -> tuple[FitWarning, ...]:
         """Sentences that say why the fit should not be trusted; none if it can be."""
-        if self._warnings is not None:
-            return self._warnings
+        warning = self._check()
+        return (*self._added, warning) if warning else self._added
+
+    def _check(self) -> FitWarning | None:
         points, solution = self._points, self._solution
         if len(points) > SAMPLE or not self.inliers.all():
             try:
                 chosen = sample(points.xy.compress(self.inliers, axis=1), SAMPLE)
                 points = checked_points(chosen.T, 3, "A fit")
             except InputError:
-                return (
-                    FitWarning(
-                        WarningKind.WRONG_SHAPE, "Nearly all of the points lie on one line."
-                    ),
-                )
+                return FitWarning(WarningKind.WRONG_SHAPE, "Nearly all points lie on one line.")
             solution = solution.moved(-points.mean)
-        warning = FITS[self.method].check(points, solution, self._options)
-        return (warning,) if warning else ()
+        return FITS[self.method].check(points, solution, self._options)
 
 
 def fit_ellipse(

@@ -62,7 +62,7 @@ def _nearest_points(a: float, b: float, u: Array, v: Array) -> NearestPoints:
     ratio = b / a  # The work is in units of a.
     c = (1 - ratio) * (1 + ratio)
     au = np.abs(u) / a
-    # A point on the major axis may have two nearest. A hair's breadth picks one, and keeps s above 0.
+    # A point on the major axis may have two nearest points. A tiny offset picks one.
     bv = np.maximum(np.abs(v) * (ratio / a), 1e-100)
     lowest = np.maximum(bv, au - c)
     s = np.maximum(lowest, ratio**2)  # The root for a point on the outline.

@@ -6,7 +6,7 @@ the angle, because it still means something on a circle.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -42,12 +42,6 @@ class Uncertainty:
     def t(self) -> float:
         """What turns a standard error into the half-width of a 95% interval."""
         return t_quantile(self.dof)
-
-    def widened(self, scale: float, edge_error: float, dof: int | None) -> "Uncertainty":
-        """Return the errors times `scale`, plus one that moves the whole outline in or out."""
-        shared = [[0], [0], [edge_error], [edge_error], [0]]
-        root = np.hstack([scale * self.noise * self.response, shared])
-        return replace(self, response=root, noise=1.0, dof=dof or self.dof)
 
     def error_of(self, weights: Array) -> Array:
         """Return the standard errors (n,) of weighted sums (5, n) of the changes."""

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
-from skimage.measure import EllipsesModel
+from skimage.measure import EllipseModel
 
 from benchmarks.ellipse import PEERS, TRUTH, outline
 from pcadesk import fit_ellipse, read_points
@@ -60,7 +60,7 @@ def test_the_sway_area_on_a_force_plate(published):
 @pytest.mark.parametrize("count", [8, 300, 20_000])
 def test_the_direct_fit_is_scikit_images(count):
     points = outline(count, arc=0.7)
-    fit, model = fit_ellipse(points, "direct"), EllipsesModel.from_estimate(points)
+    fit, model = fit_ellipse(points, "direct"), EllipseModel.from_estimate(points)
     assert (*fit.center, fit.a, fit.b) == pytest.approx((*model.center, *model.axis_lengths))
 
 

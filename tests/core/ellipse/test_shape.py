@@ -30,7 +30,7 @@ def test_distances_are_those_of_a_search_along_the_outline(b, points):
     searched = np.hypot(points[:, :1] - np.cos(t), points[:, 1:] - b * np.sin(t)).min(axis=1)
     side = np.sign(np.hypot(points[:, 0], points[:, 1] / b) - 1)
     ellipse = Ellipse((0, 0), 1, b, 0)
-    assert ellipse.feet(points.T).distance == pytest.approx(side * searched, abs=1e-4)
+    assert ellipse.project(points.T).distance == pytest.approx(side * searched, abs=1e-4)
     assert np.hypot(*(ellipse.nearest(points) - points).T) == pytest.approx(searched, abs=1e-4)
 
 

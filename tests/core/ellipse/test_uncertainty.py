@@ -35,7 +35,7 @@ def test_95_percent_intervals_and_bands_hold_the_truth(method, count, trials):
     for fit in fits(truth, method, count, trials):
         errors = np.subtract(*([*e.center, e.a, e.b, e.angle] for e in (fit, truth)))
         held.append(np.abs(errors) <= [fit.intervals[name] for name in fit.std_errors])
-        inner, outer = (truth.feet(edge.T).distance for edge in fit.band(9))
+        inner, outer = (truth.project(edge.T).distance for edge in fit.band(9))
         in_band.append((inner < 0) & (outer > 0))
     shares = np.mean(held, axis=0)[: 4 if method == "circle" else 5]
     assert shares == pytest.approx(0.95, abs=0.03)
