@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from pcadesk.gui.theme import icon
+
 Key = QKeySequence.StandardKey
 IMAGES, ELLIPSE = 0, 1
 """The positions of the tabs."""
 
 MENUS = {
-    "&File": ("open", "save", "export", "quit"),
-    "&Edit": ("undo", "clipboard", "edit", "edit more"),
-    "&View": ("tabs", "zoom", "compare", "show"),
+    "&File": (("open",), ("save",), ("export", "figures"), ("quit",)),
+    "&Edit": (("undo",), ("clipboard", "paste"), ("edit",), ("edit more",)),
+    "&View": (("zoom",), ("compare",), ("show",)),
     "&Samples": (),
-    "&Help": ("lessons", "help", "about"),
+    "&Help": (("lessons",), ("help",), ("about",)),
 }
-"""Each menu's groups, from the top. A line separates them."""
+"""Each menu's groups of actions from the top, in sections that a line separates."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,17 @@ class Actions:
         self._window = window
         self._actions: dict[str, QAction] = {}
         self._tabs: dict[QAction, int] = {}
+        self._icons: dict[QAction, str] = {}
         self._group_ends: dict[str, tuple[QMenu, QAction | None]] = {}
         self.menus: dict[str, QMenu] = {}
         """The top menus by their text without the ampersand, and the submenus by name."""
-        for text, groups in MENUS.items():
+        for text, sections in MENUS.items():
             menu = self.menus[text.replace("&", "")] = window.menuBar().addMenu(text)
-            for group in groups:
-                self._group_ends[group] = menu, menu.addSeparator()
+            for groups in sections:
+                for group in groups:
+                    end = menu.addSeparator()
+                    end.setVisible(group == groups[-1])
+                    self._group_ends[group] = menu, end
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
@@ -74,6 +80,10 @@ class Actions:
         for action, own_tab in self._tabs.items():
             action.setVisible(own_tab == tab)
 
+    def recolour_icons(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(icon(name))
+
     def _create(self, spec: ActionSpec) -> QAction:
         if spec.submenu:
             menu = self.menus[spec.name] = QMenu(spec.text, self._window)
@@ -82,6 +92,10 @@ class Actions:
         else:
             action = QAction(spec.text, self._window)
         action.setObjectName(f"action{spec.name}")
+        if spec.icon:
+            self._icons[action] = spec.icon
+            action.setIcon(icon(spec.icon))
+            action.setIconVisibleInMenu(False)
         action.setCheckable(spec.checkable)
         action.setStatusTip(spec.tip)
         if isinstance(spec.shortcut, str):

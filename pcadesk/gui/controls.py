@@ -3,7 +3,7 @@
 import html
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QFont, QIcon, QPalette
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pcadesk.gui.theme import GAP
+from pcadesk.gui.theme import GAP, ICON_SIZE
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Widget = TypeVar("Widget", bound=QWidget)
@@ -60,11 +60,16 @@ def described(widget: Widget, name: str, tip: str = "") -> Widget:
     return widget
 
 
-def tool_button(action: QAction) -> QToolButton:
+def tool_button(action: QAction, *, with_text: bool = True) -> QToolButton:
+    """Return a toolbar's button. `action.setIconText` gives it a shorter text than its menu's."""
     button = QToolButton()
     button.setDefaultAction(action)
     button.setAutoRaise(True)
     button.setAccessibleName(action.iconText())
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+    if with_text:
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
 
 

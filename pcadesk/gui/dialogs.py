@@ -20,8 +20,10 @@ IMAGE_FILES: FileTypes = {"Images": sorted(IMAGE_SUFFIXES), "All files": ()}
 def ask_to_open(
     parent: QWidget, title: str, types: FileTypes, suggestion: Path | None = None
 ) -> list[Path]:
-    start = str(suggestion or _folder())
-    names, _ = QFileDialog.getOpenFileNames(parent, title, start, _filters(types))
+    start, brief = str(suggestion or _folder()), QFileDialog.Option.HideNameFilterDetails
+    # GTK's patterns are case-sensitive, and cameras write IMG_0001.JPG.
+    both_cases = {kind: [*ends, *map(str.upper, ends)] for kind, ends in types.items()}
+    names, _ = QFileDialog.getOpenFileNames(parent, title, start, _filters(both_cases), "", brief)
     if names and suggestion is None:
         _remembered(names[0])
     return [Path(name) for name in names]
@@ -62,7 +64,7 @@ def ask_to_save(parent: QWidget, title: str, stem: str, types: FileTypes) -> Pat
 
 def ask_about_unsaved(parent: QWidget, name: str) -> Button:
     box = _question(parent, f"Save the changes to {name}?")
-    box.setInformativeText("Otherwise its points, scale, crop and exclusions are lost.")
+    box.setInformativeText("Otherwise your measurements and choices are lost.")
     box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
     box.button(Button.Discard).setText("&Don't Save")
     box.setDefaultButton(Button.Save)

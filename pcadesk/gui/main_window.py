@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget
 
@@ -32,33 +32,33 @@ from pcadesk.model.store import describe
 _ZOOM_STEP = 1.5
 # fmt: off
 ACTIONS = (
-    ActionSpec("Open", "open", "&Open…",
-               "Open images, a table of points or a workspace", Key.Open),
-    ActionSpec("OpenFolder", "open", "Open &Folder…",
-               "Open a folder of images as a set", "Ctrl+Shift+O"),
+    ActionSpec("Open", "open", "&Open…", "Open images, a table of points or a workspace", Key.Open,
+               "folder-open"),
+    ActionSpec("OpenFolder", "open", "Open &Folder…", "Open a folder of images", "Ctrl+Shift+O"),
     ActionSpec("Recent", "open", "Open &Recent", submenu=True),
     ActionSpec("New", "save", "&New Workspace", "Start again with nothing open", Key.New),
-    ActionSpec("Save", "save", "&Save Workspace", "Save the images, points and choices", Key.Save),
-    ActionSpec("SaveAs", "save", "Save Workspace &As…",
-               "Save the workspace under a new name", "Ctrl+Shift+S"),
+    ActionSpec("Save", "save", "&Save Workspace", "Save the images, points and choices", Key.Save,
+               "save"),
+    ActionSpec("SaveAs", "save", "Save Workspace &As…", "Save the workspace under a new name",
+               "Ctrl+Shift+S"),
+    ActionSpec("Figures", "figures", "Export F&igure", submenu=True),
     ActionSpec("Quit", "quit", "&Quit", "Close PCA Desk", "Ctrl+Q"),
     ActionSpec("Undo", "undo", "&Undo", "Take back the last change", Key.Undo),
     ActionSpec("Redo", "undo", "&Redo", "Make the change again", Key.Redo),
-    ActionSpec("CopyPoints", "clipboard", "Copy Poin&ts",
-               "Copy the current ellipse's points", "Ctrl+Shift+C"),
-    ActionSpec("Paste", "clipboard", "&Paste",
-               "Paste an image, files or a table of points", Key.Paste),
-    ActionSpec("ShowImages", "tabs", "&Images Tab", "Go to the Images tab", "Ctrl+1"),
-    ActionSpec("ShowEllipse", "tabs", "&Ellipse Tab", "Go to the Ellipse tab", "Ctrl+2"),
+    ActionSpec("CopyPoints", "clipboard", "Copy Poin&ts", "Copy the current ellipse's points",
+               "Ctrl+Shift+C"),
+    ActionSpec("FigureCopies", "paste", "Copy Figure", submenu=True),
+    ActionSpec("Paste", "paste", "&Paste", "Paste an image, files or a table of points", Key.Paste),
+    ActionSpec("ShowImages", "", "Images Tab", "Go to the Images tab", "Ctrl+1"),
+    ActionSpec("ShowEllipse", "", "Ellipse Tab", "Go to the Ellipse tab", "Ctrl+2"),
     ActionSpec("ZoomIn", "zoom", "Zoom I&n", "Look closer", Key.ZoomIn),
     ActionSpec("ZoomOut", "zoom", "Zoom &Out", "See more", Key.ZoomOut),
-    ActionSpec("ZoomFit", "zoom", "Show &All", "Zoom until everything is in view", "Ctrl+0"),
-    ActionSpec("HelpImages", "help", "What &PCA Does to an Image",
-               "The idea, in a screen or two", Key.HelpContents),
-    ActionSpec("HelpNumbers", "help", "What the &Numbers Mean",
-               "Variance kept, PSNR and the rest"),
-    ActionSpec("HelpEllipses", "help", "Which &Ellipse Fit to Use",
-               "The five fits, and what each assumes"),
+    ActionSpec("ZoomFit", "zoom", "Show &All", "Zoom until everything is in view", "Ctrl+0",
+               "scan"),
+    ActionSpec("HelpImages", "help", "What &PCA Does to an Image", "The idea, in a screen or two",
+               Key.HelpContents),
+    ActionSpec("HelpNumbers", "help", "What the &Numbers Mean", "Variance kept, PSNR and the rest"),
+    ActionSpec("HelpEllipses", "help", "Which &Ellipse Fit to Use", "What each fit assumes"),
     ActionSpec("About", "about", "&About PCA Desk", "The version, the licence and credits"),
 )
 # fmt: on
@@ -120,6 +120,11 @@ class MainWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(can_copy and self._opener.accepts(event.mimeData()))
         return event.isAccepted()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self.commands.recolour_icons()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.app.worker.closed or self._workspaces.confirm_closing())

@@ -4,9 +4,13 @@ import os
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from pcadesk.files.resources import RESOURCES
+
+ICON_SIZE = 16
 GAP = 8
 """The space between controls, and around a panel."""
 
@@ -69,6 +73,20 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
+def icon(name: str) -> QIcon:
+    """Return an icon of resources/icons in the colour of the text. Ask again on a theme change."""
+    drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes()
+    renderer = QSvgRenderer(drawing.replace(b"currentColor", colours().text.encode()))
+    result = QIcon()
+    for ratio in {1, 2, *(screen.devicePixelRatio() for screen in QApplication.screens())}:
+        pixmap = QPixmap(round(ICON_SIZE * ratio), round(ICON_SIZE * ratio))
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            renderer.render(painter)
+        result.addPixmap(pixmap)
+    return result
+
+
 class Theme(QObject):
     """Keeps the application's palette in step with the system."""
 
@@ -80,8 +98,8 @@ class Theme(QObject):
 
     def _apply(self) -> None:
         system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        wish = os.environ.get("PCADESK_THEME", "dark" if system_is_dark else "light")
-        theme = DARK if wish == "dark" else LIGHT
+        name = os.environ.get("PCADESK_THEME", "dark" if system_is_dark else "light")
+        theme = DARK if name == "dark" else LIGHT
         palette = palette_of(theme)
         QApplication.setPalette(palette)
         # Fusion outlines these in a darker shade of the window's colour, which the dark swallows.
