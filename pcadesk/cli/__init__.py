@@ -5,12 +5,17 @@ is asked for is imported, which keeps small jobs quick.
 """
 
 import argparse
+import errno
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import TextIO
 
 from pcadesk import __version__
+from pcadesk.cli.terminal import print_note
 from pcadesk.core.errors import InputError
 
 COMMANDS = {
@@ -25,17 +30,46 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or words[0] not in COMMANDS:
-        return _open_window(words)
+    _prepare_streams()
     try:
+        if not words or words[0] not in COMMANDS:
+            return _open_window(words)
         _run_command(words[0], words[1:])
+        sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
     except MemoryError:
         return _fail("There is not enough memory for this job.")
     except KeyboardInterrupt:
         return 130
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL, errno.ENOSPC) or error.filename:
+            raise
+        # A reader such as `head` has left, which needs no word. Windows calls that EINVAL.
+        is_full = error.errno == errno.ENOSPC
+        return _fail("Cannot print the result: the disk is full.") if is_full else 141
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            if not _can_flush(stream):  # Python would try again as it ends, with a traceback.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return 0
+
+
+def _prepare_streams() -> None:
+    """Make printing safe without a console, and with names that the console cannot encode."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, io.StringIO())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _can_flush(stream: TextIO) -> bool:
+    try:
+        stream.flush()
+    except OSError:
+        return False
+    return True
 
 
 def _run_command(name: str, words: list[str]) -> None:
@@ -79,5 +113,5 @@ def _open_window(words: list[str]) -> int:
 
 
 def _fail(sentence: str) -> int:
-    print(f"pcadesk: {' '.join(sentence.splitlines())}", file=sys.stderr)
+    print_note(sentence)
     return 1

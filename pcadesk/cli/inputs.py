@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pcadesk.cli.terminal import progress_line
+from pcadesk.cli.terminal import print_note, progress_line
 from pcadesk.core.errors import InputError
 from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import MATCHES, MixedImages, Paths, read_images
@@ -29,7 +29,7 @@ def read_inputs(arguments: argparse.Namespace, ignore: Paths = ()) -> ImageSet:
     """Read the images that the arguments name, but nothing that `ignore` names."""
     try:
         with progress_line("Reading") as progress:
-            return read_images(
+            images = read_images(
                 arguments.paths,
                 arguments.axis,
                 match=arguments.match,
@@ -40,3 +40,6 @@ def read_inputs(arguments: argparse.Namespace, ignore: Paths = ()) -> ImageSet:
         raise InputError(
             f"{mixed.difference}; add --match resize or --match crop to make them match."
         ) from mixed
+    for note in images.notes:
+        print_note(note)
+    return images

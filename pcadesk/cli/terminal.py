@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from pcadesk.core.progress import Progress, silent
 
@@ -20,5 +20,12 @@ def progress_line(label: str) -> Iterator[Progress]:
         print("\r" + " " * (len(label) + 5) + "\r", end="", file=sys.stderr, flush=True)
 
 
+def print_note(sentence: str) -> None:
+    """Print one line on standard error. If nobody reads that, the job still goes on."""
+    with suppress(OSError):
+        print(f"pcadesk: {' '.join(sentence.splitlines())}", file=sys.stderr, flush=True)
+
+
 def print_json(result: Mapping[str, object]) -> None:
-    print(json.dumps(result, allow_nan=False))
+    """JSON has no NaN or infinity, so they become null."""
+    print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))

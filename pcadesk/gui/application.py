@@ -34,7 +34,8 @@ def create_window(paths: Sequence[Path] = ()) -> MainWindow:
 def run(paths: Sequence[Path]) -> int:
     """Show the window until it is closed, and return the exit status."""
     gc.disable()  # Start-up makes many objects, and next to no garbage.
-    application = QApplication(sys.argv[:1])
+    # macOS reports each path on the command line as opened from Finder too, unless Qt knows it.
+    application = QApplication(sys.argv)
     application.setApplicationName("PCA Desk")
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("pcadesk")
