@@ -112,7 +112,7 @@ class _SvgPainter(QPainter):
         super().__init__(device)
         self._images: list[bytes] = []
 
-    def drawImage(self, target: Any, image: Any, *more: Any) -> None:  # type: ignore[override]
+    def drawImage(self, target: Any, image: Any, *more: Any) -> None:
         if not hasattr(target, "width") or image.width() * image.height() < 250_000:
             super().drawImage(target, image, *more)
             return
