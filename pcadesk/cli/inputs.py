@@ -18,6 +18,7 @@ def add_image_arguments(parser: argparse.ArgumentParser) -> None:
         help="which axis of a many-axis file becomes the samples: time, depth, channel, "
         "or its position counted from 0",
     )
+    parser.add_argument("--dataset", help="which array of an HDF5 file, if not the largest")
     parser.add_argument(
         "--match",
         choices=MATCHES,
@@ -33,6 +34,7 @@ def read_inputs(arguments: argparse.Namespace, ignore: Paths = ()) -> ImageSet:
                 arguments.paths,
                 arguments.axis,
                 match=arguments.match,
+                dataset=arguments.dataset,
                 ignore=ignore,
                 progress=progress,
             )

@@ -57,7 +57,7 @@ class Figure:
     def write(self, path: Path) -> None:
         """Write the format that the suffix names."""
         formats = {".svg": self._svg, ".pdf": self._pdf}
-        encode = formats.get(path.suffix.lower(), lambda _: _png(self.image()))
+        encode = formats.get(path.suffix.lower(), lambda _: png_bytes(self.image()))
         write_bytes(path, encode(path.stem))
 
     def _svg(self, title: str) -> bytes:
@@ -120,7 +120,7 @@ class _SvgPainter(QPainter):
         label = QImage(1, 1, QImage.Format.Format_RGB32)
         label.fill(Qt.GlobalColor.white)
         label.setText("placeholder", f"{len(self._images)};")
-        self._images.append(base64.b64encode(_png(part)))
+        self._images.append(base64.b64encode(png_bytes(part)))
         super().drawImage(target, label)
 
     def with_images(self, svg: bytes) -> bytes:
@@ -131,7 +131,7 @@ class _SvgPainter(QPainter):
         return re.sub(rb'("data:image/png;base64,)([^"]{1,400})(?=")', fill_in, svg)
 
 
-def _png(image: QImage) -> bytes:
+def png_bytes(image: QImage) -> bytes:
     buffer = QBuffer()
     image.save(buffer, "PNG", 80)  # type: ignore[call-overload]  # For PNG, 80 is light and quick.
     return bytes(buffer.data().data())

@@ -8,14 +8,15 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QTabWidget
 
+from pcadesk.core.progress import Progress
 from pcadesk.document.images import ImagesState
 from pcadesk.document.source import Source
-from pcadesk.files.images import looks_like_image
+from pcadesk.files.images import looks_like_image, strip_private
 from pcadesk.files.workspace import SUFFIX
 from pcadesk.gui.actions import ELLIPSE, IMAGES
 from pcadesk.gui.ellipse import EllipseTab
+from pcadesk.gui.figures import png_bytes
 from pcadesk.model.app import AppModel
-from pcadesk.model.painting import png_bytes
 from pcadesk.model.settings import add_recent
 from pcadesk.model.worker import Policy
 
@@ -85,8 +86,10 @@ class FileOpener:
             self._app.images.source.open(ImagesState(source))
 
     def _paste_image(self, data: QMimeData) -> None:
-        if png := bytes(data.data("image/png").data()):
-            self._open_images(Source(pasted=png))
-            return
-        image = QImage(data.imageData())
-        self._jobs.submit(lambda _: Source(pasted=png_bytes(image)), self._open_images, "Pasting")
+        png = bytes(data.data("image/png").data())
+        image = QImage() if png else QImage(data.imageData())
+
+        def work(_: Progress) -> Source:
+            return Source(pasted=strip_private(png or png_bytes(image)))
+
+        self._jobs.submit(work, self._open_images, "Pasting")

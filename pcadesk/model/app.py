@@ -1,10 +1,13 @@
 """All the state of one window."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 
 from pcadesk.document.workspace import Workspace
+from pcadesk.files.images import check_unchanged
 from pcadesk.model.document import Document
 from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.images.model import ImagesModel
@@ -18,7 +21,7 @@ class AppModel(QObject):
     def __init__(self, workspace: Workspace | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.notices = Notices(self)
-        self.worker = Worker(self.notices, self)
+        self.worker = Worker(self.notices, self, self._pixel_check)
         self.writes = WriteQueue(self.worker, self._input_files)
         self.document = Document(workspace or Workspace(), self)
         self.images = ImagesModel(self.document, self.worker, self.writes)
@@ -33,6 +36,10 @@ class AppModel(QObject):
     def close(self) -> None:
         self.worker.close()
         self.store.close()
+
+    def _pixel_check(self) -> Callable[[], None]:
+        images = self.images.source.images
+        return partial(check_unchanged, images) if images else lambda: None
 
     def _input_files(self) -> list[Path]:
         put_aside = [

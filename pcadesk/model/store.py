@@ -110,7 +110,7 @@ class WorkspaceStore(QObject):
             if isinstance(error, ChangedOnDisk):
                 self.conflicted.emit(path)
 
-        self._writes.submit(path, write, done, failed)
+        self._writes.submit(path, write, done, failed, reads_pixels=False)
 
     def open(self, path: Path, confirm: Callable[[], bool]) -> None:
         """Read a workspace, and then put it in this one's place if `confirm` says so."""
@@ -210,7 +210,9 @@ class WorkspaceStore(QObject):
                 except InputError as error:
                     raise InputError(f"Unsaved work would not survive a crash. {error}") from error
 
-            self._copying.submit(work, lambda _: None, failed=self._on_recovery_failed)
+            self._copying.submit(
+                work, lambda _: None, failed=self._on_recovery_failed, reads_pixels=False
+            )
 
     def _on_recovery_failed(self, _: BaseException) -> None:
         self._in_recovery = None

@@ -63,6 +63,8 @@ class Job:
     work: Callable[[Progress], Any]
     done: Callable[[Any], object]
     failed: Callable[[BaseException], object] | None
+    check: Callable[[], None]
+    """Runs just before `work`, and raises `InputError` if that must not run."""
     share: float = 0.0
     stopping: bool = False
     """Whether its next report of progress raises `Cancelled`."""
@@ -96,11 +98,14 @@ class JobQueue(QObject):
         done: Callable[[Result], object],
         label: str = "",
         failed: Callable[[BaseException], object] | None = None,
+        *,
+        reads_pixels: bool = True,
     ) -> None:
         """Run `work` on a thread, and pass its result to `done`.
 
         `work` must touch only frozen values. An `InputError` from it becomes a notice, after
         which `failed` gets the error. `failed` also gets `Cancelled` if the user pressed Cancel.
+        A job that `reads_pixels` is refused if the file that they are mapped from has changed.
         """
         if self._worker.closed:
             return
@@ -108,7 +113,8 @@ class JobQueue(QObject):
             self.cancel()
         elif self.policy is Policy.THROTTLE:
             self.jobs = [job for job in self.jobs if job.thread]
-        self.jobs.append(Job(label, work, done, failed))
+        check = self._worker.pixel_check() if reads_pixels else lambda: None
+        self.jobs.append(Job(label, work, done, failed, check))
         if self._delay.interval():
             self._delay.start()
         self._start_jobs()
@@ -147,6 +153,7 @@ class JobQueue(QObject):
         result = None
         error: BaseException | None = None
         try:
+            job.check()
             result = job.work(job.report)
         except MemoryError:
             error = InputError("There is not enough memory for this job.")
@@ -176,9 +183,15 @@ class Worker(QObject):
     changed = Signal()
     """A job began or ended."""
 
-    def __init__(self, notices: Notices, parent: QObject | None = None) -> None:
+    def __init__(
+        self,
+        notices: Notices,
+        parent: QObject | None = None,
+        pixel_check: Callable[[], Callable[[], None]] = lambda: lambda: None,
+    ) -> None:
+        """`pixel_check` gives the `Job.check` for the images that are open at that moment."""
         super().__init__(parent)
-        self.notices = notices
+        self.notices, self.pixel_check = notices, pixel_check
         self.dispatcher = MainThreadDispatcher.instance()
         self.closed = False
         self._queues: list[JobQueue] = []

@@ -22,6 +22,8 @@ class WriteQueue:
         write: Callable[[Progress], object],
         done: Callable[[], object] = lambda: None,
         failed: Callable[[BaseException], object] = lambda _: None,
+        *,
+        reads_pixels: bool = True,
     ) -> None:
         """Queue a job that writes `path`. Quitting waits for it.
 
@@ -50,7 +52,9 @@ class WriteQueue:
                 self._notices.post(f"{path.name} was not written, because that was cancelled.")
             failed(error)
 
-        self._jobs.submit(work, on_done, f"Writing {path.name}", on_failed)
+        self._jobs.submit(
+            work, on_done, f"Writing {path.name}", on_failed, reads_pixels=reads_pixels
+        )
 
     def wait(self) -> bool:
         """Block until all writes have ended, and return whether all of those succeeded."""

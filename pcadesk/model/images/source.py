@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from pcadesk.core.display import Contrast
+from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.core.quality import value_range
 from pcadesk.document.image_set import ImageSet
 from pcadesk.document.images import ImagesState
 from pcadesk.document.source import Source
-from pcadesk.files.images import DamagedImage, MixedImages
+from pcadesk.files.images import DamagedImage, MixedImages, check_unchanged
 from pcadesk.files.sources import read_with_checksum
 from pcadesk.model.document import Document
 from pcadesk.model.worker import Policy, Worker
@@ -52,6 +53,9 @@ class SourceModel(QObject):
         document.undone.connect(self._stop_opening)
         document.redone.connect(self._stop_opening)
         document.replaced.connect(self._on_document_replaced)
+        watch = QTimer(self, interval=250)
+        watch.timeout.connect(self._reread_if_mapped_file_changed)
+        watch.start()
         self._on_document_changed()
 
     @property
@@ -66,7 +70,9 @@ class SourceModel(QObject):
         if source := state.source:
             self._notices.outdated.emit()
             done, failed = partial(self._on_opened, state), partial(self._on_open_failed, source)
-            self._opening.submit(partial(_read, source), done, f"Reading {source.name}", failed)
+            self._opening.submit(
+                partial(_read, source), done, f"Reading {source.name}", failed, reads_pixels=False
+            )
             self.changed.emit()
 
     def relocate(self, paths: Sequence[Path]) -> None:
@@ -121,6 +127,13 @@ class SourceModel(QObject):
         if not self._rereading.busy:
             self._reread()
 
+    def _reread_if_mapped_file_changed(self) -> None:
+        try:
+            if self.images:
+                check_unchanged(self.images)
+        except InputError:
+            self._reread()
+
     def _reread(self) -> None:
         self.source = source = self._document.workspace.images.source
         self.images = None
@@ -128,7 +141,9 @@ class SourceModel(QObject):
         if source:
             failed = partial(self._on_reread_failed, source)
             label = f"Reading {source.name}"
-            self._rereading.submit(partial(_read, source), self._on_reread, label, failed)
+            self._rereading.submit(
+                partial(_read, source), self._on_reread, label, failed, reads_pixels=False
+            )
         self.changed.emit()
 
     def _on_reread(self, reading: _Reading) -> None:
