@@ -1,4 +1,4 @@
-"""Values to 8-bit colours, for the screen and for contact sheets. The values never change."""
+"""Values to 8-bit colours, for the screen and for figures. The values themselves never change."""
 
 import colorsys
 from dataclasses import dataclass
@@ -6,72 +6,129 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.quality import value_range
 
-_BLUE_WHITE_RED = [(20, 60, 130), (95, 155, 205), (244, 244, 244), (230, 135, 95), (140, 20, 35)]
+MOST_MIXED_CHANNELS = 4
+"""Up to this many channels are mixed into one colour picture. More are bands, shown one by one."""
+_SAMPLED_VALUES = 300_000
+_DIM = 8
+"""A colour channel is lost to the eye when another spans this many times its range."""
 
-DIVERGING = np.stack(
-    [
-        np.interp(range(255), np.linspace(0, 254, 5), stops)
-        for stops in np.transpose(_BLUE_WHITE_RED)
-    ],
-    axis=1,
-).astype(np.uint8)
-"""255 colours, with zero in the middle. Blue and red stay apart in colour blindness."""
+
+def _colour_map(*stops: tuple[int, int, int]) -> Array:
+    ramps = [np.interp(range(255), np.linspace(0, 254, 5), each) for each in np.transpose(stops)]
+    return np.stack(ramps, axis=1).astype(np.uint8)
+
+
+# Zero is in the middle, near the theme's background. Blue and red stay apart in colour blindness.
+_ON_LIGHT = _colour_map((20, 60, 130), (95, 155, 205), (244,) * 3, (230, 135, 95), (140, 20, 35))
+_ON_DARK = _colour_map((150, 205, 255), (50, 115, 185), (38,) * 3, (190, 80, 50), (255, 190, 150))
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """The values that show as black and as white."""
+    """The values that show as black and as white: one pair for all channels, or one for each."""
 
-    low: float = 0.0
-    high: float = 255.0
+    low: tuple[float, ...] = (0.0,)
+    high: tuple[float, ...] = (255.0,)
+
+    def is_valid(self) -> bool:
+        spans = [high - low for low, high in zip(self.low, self.high, strict=False)]
+        return len(self.low) == len(self.high) > 0 and all(0 < span < np.inf for span in spans)
 
     @classmethod
     def automatic(cls, pixels: Array) -> "Contrast":
-        """Show 8-bit pixels as they are, and stretch the rest past a few extreme values."""
+        """Return what suits images (n, h, w[, c]): photos as they are, and the rest stretched."""
+        sample = sample_values(pixels)
+        low, high = value_limits(sample, 0.1)
+        is_colour = len(low) == 3
         if pixels.dtype == np.uint8:
-            # A few small numbers are a worked example, not a black picture.
-            counts = pixels.size <= 256 and 0 < pixels.max() < 16
-            return cls(0.0, float(pixels.max())) if counts else cls()
-        picks = np.random.default_rng(0).integers(pixels.size, size=100_000)
-        some = pixels.flat[picks] if pixels.size > len(picks) else pixels.ravel()
-        some = some[np.isfinite(some)].astype(np.float64)
-        low, high = np.percentile(some, [0.1, 99.9]) if some.size else (0.0, 0.0)
-        if low == high:
-            low, high = value_range(pixels)
-        return cls(float(low), float(high if high > low else low + max(1.0, abs(low))))
+            low[:] = 0
+            is_photo = is_colour and len(pixels) == 1 and high.max() >= 16
+            if is_photo or high.min() >= 64:
+                return cls()
+            high[high >= 64] = 255
+        if is_colour and (high - low).min() * _DIM > (high - low).max():
+            low, high = low.min(keepdims=True), high.max(keepdims=True)  # This keeps the hues.
+        return cls(tuple(low.tolist()), tuple(high.tolist()))
+
+    def of_channel(self, channel: int) -> "Contrast":
+        index = min(channel, len(self.low) - 1)
+        return Contrast((self.low[index],), (self.high[index],))
 
     def colours(self, values: Array) -> Array:
         """Return (h, w, c) as bytes, grey (h, w, 1) or RGB (h, w, 3). NaN is black."""
+        if len(self.low) not in (1, values.shape[2]):
+            return self.of_channel(0).colours(values)
         if self != Contrast():
-            values = np.subtract(values, self.low, dtype=np.result_type(values, np.float32))
-            values *= 255 / (self.high - self.low)
-        return _to_bytes(_composite(values))
+            # As whole rows, since numpy is slow along an axis of only three values.
+            dtype, repeats = np.result_type(values, np.float32), values[0].size // len(self.low)
+            rows = values.reshape(len(values), -1) - np.tile(np.array(self.low, dtype), repeats)
+            rows *= np.tile(255 / np.subtract(self.high, self.low), repeats).astype(dtype)
+            values = rows.reshape(values.shape)
+        return _to_bytes(_mixed(values))
 
 
-def signed_colours(values: Array, limit: float) -> Array:
-    """Return (h, w, c) as RGB bytes, with zero in the middle and ±limit at the ends.
+@dataclass(frozen=True)
+class ColourScale:
+    """How a component or a difference is drawn: diverging if it is centred on zero, else grey."""
 
-    One channel gets the diverging map. Several keep their colours, around mid-grey.
-    """
-    scaled = np.nan_to_num(values / (limit or 1.0), copy=False)
-    if values.shape[2] == 1:
-        return DIVERGING.take(_to_bytes(scaled[..., 0] * 127 + 127), axis=0, mode="clip")
-    return _to_bytes(_composite(scaled) * 127 + 128)
+    low: float
+    high: float
+    dark: bool = False
+    """Whether it is for the dark theme."""
+
+    @classmethod
+    def of(cls, values: Array, dark: bool = False) -> "ColourScale":
+        """Return a scale that a few extreme values do not wash out."""
+        low, high = (float(end[0]) for end in value_limits(values.reshape(-1, 1), 0.2))
+        limit = max(-low, high)
+        has_both_signs = min(-low, high) > 0.02 * limit or not values.any()
+        return cls(-limit, limit, dark) if has_both_signs else cls(low, high, dark)
+
+    def colours(self, values: Array) -> Array:
+        """Return (h, w, c) as bytes. Several channels keep their colours, around mid-grey."""
+        if self.low != -self.high:
+            return Contrast((self.low,), (self.high,)).colours(values)
+        scaled = _mixed(np.nan_to_num(values / self.high, copy=False)) * 127
+        if scaled.shape[2] == 3:
+            return _to_bytes(scaled + 128)
+        colour_map = _ON_DARK if self.dark else _ON_LIGHT
+        return colour_map.take(_to_bytes(scaled[..., 0] + 127), axis=0, mode="clip")
 
 
-def signed_limit(values: Array) -> float:
-    """Return a limit for `signed_colours` that a few extreme values do not wash out."""
-    sizes = np.abs(values[np.isfinite(values)])
-    return float(np.percentile(sizes, 99.8) or sizes.max() or 1.0) if sizes.size else 1.0
+def sample_values(pixels: Array) -> Array:
+    """Return (m, c) from evenly spread rows of images (n, h, w[, c]), without reading the rest."""
+    n, height, width = pixels.shape[:3]
+    step = -(-width // 512)
+    count = max(64, _SAMPLED_VALUES * step // pixels[0, 0].size)
+    if count >= n * height:
+        return pixels.reshape(n * height * width, -1)
+    # Steps of the golden ratio never fall in with the images' height.
+    picks = np.sort(np.arange(count) * 0.6180339887 % 1 * n * height).astype(np.intp)
+    rows = pixels[picks // height, picks % height, ::step]
+    return rows.reshape(count * rows.shape[1], -1)
 
 
-def _composite(values: Array) -> Array:
-    """Mix channels that are neither grey nor RGB: two as green and magenta, more in even hues."""
+def value_limits(sample: Array, percent: float = 0) -> tuple[Array, Array]:
+    """Return each column's range less this percentage at either end. No range is empty."""
+    limits = []
+    for column in sample.T:
+        known = column[np.isfinite(column)].astype(np.float64)
+        low, high = np.percentile(known, [percent, 100 - percent]) if known.size else (0.0, 0.0)
+        if known.size and (low == high or known.size < 1000):
+            low, high = known.min(), known.max()
+        limits.append((low, high if high > low else low + (abs(low) or 1.0)))
+    low, high = np.array(limits).T
+    return low, high
+
+
+def _mixed(values: Array) -> Array:
+    """Return grey or RGB: two channels as green and magenta, four in even hues, bands averaged."""
     count = values.shape[2]
     if count in (1, 3):
         return values
+    if count > MOST_MIXED_CHANNELS:
+        return values.mean(axis=2, keepdims=True)
     hues = [colorsys.hsv_to_rgb(1 / 3 + channel / count, 1, 1) for channel in range(count)]
     return values @ np.array(hues, np.float32)
 

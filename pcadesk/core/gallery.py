@@ -2,7 +2,7 @@
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.display import Contrast, signed_colours, signed_limit
+from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.rasters import sketch
 from pcadesk.core.wording import percent
 
@@ -18,4 +18,4 @@ def thumbnail(analysis: Analysis, position: int, contrast: Contrast, longest: in
     if position == 0:
         return contrast.colours(sketch(analysis.mean_image(), longest))
     values = sketch(analysis.eigenimage(position - 1), longest)
-    return signed_colours(values, signed_limit(values))
+    return ColourScale.of(values).colours(values)

@@ -82,6 +82,34 @@ class Pixels:
         return self._shrunk[1][rows[:, None], columns]
 
 
+@dataclass(frozen=True, eq=False)
+class Mix:
+    """A picture whose channels are each an offset plus a weighted sum of the first k maps."""
+
+    maps: Pixels
+    """(h, w, at least k). Share it between pictures, so that it is shrunk only once."""
+    weights: Array
+    """(k, c)."""
+    offset: Array
+    """(c,)."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.maps.size
+
+    def values(self, patch: Patch) -> Array:
+        return self._mixed(self.maps.values(patch))
+
+    def at(self, rows: Array, columns: Array) -> Array:
+        return self._mixed(self.maps.at(rows, columns))
+
+    def _mixed(self, maps: Array) -> Array:
+        values = maps[..., : len(self.weights)] @ self.weights.astype(maps.dtype)
+        lines = values.reshape(len(values), -1)  # Adding along a short last axis is slow.
+        lines += np.tile(self.offset.astype(maps.dtype), values.shape[1])
+        return lines.reshape(values.shape)
+
+
 class Basis:
     """A mean (bh, bw, c) and components (k, bh, bw, c), shrunk on demand and kept."""
 
@@ -171,13 +199,23 @@ def _touched(span: slice, side: int, count: int) -> tuple[slice, slice, slice]:
 
 
 def shrink(picture: Array, down: int, across: int) -> Array:
-    """Average (h, w, c) over boxes of down × across pixels, as float32. Edges are repeated."""
+    """Average the known values of (h, w, c) over boxes of down × across pixels, as float32."""
     if down == across == 1:
         return picture
+    with np.errstate(invalid="ignore", over="ignore"):
+        means = _box_means(picture, down, across)
+        if picture.dtype.kind != "f" or np.isfinite(means).all():
+            return means
+        known = np.isfinite(picture)
+        sums = _box_means(np.where(known, picture, 0), down, across)
+        return sums / _box_means(known, down, across)
+
+
+def _box_means(picture: Array, down: int, across: int) -> Array:
+    """Edges are repeated to fill the last boxes."""
     height, width, channels = picture.shape
     down, across = min(down, height), min(across, width)
     result = np.empty((blocks_in(height, down), blocks_in(width, across), channels), np.float32)
-    average = np.tile(np.eye(channels, dtype=np.float32), (across, 1)) if across > 1 else None
     lines = max(1, _VALUES_AT_ONCE // max(1, down * width * channels))
     for start in range(0, len(result), lines):
         part = picture[start * down : (start + lines) * down]
@@ -186,11 +224,19 @@ def shrink(picture: Array, down: int, across: int) -> Array:
         sums = np.empty((len(part) // down, result.shape[1] * across, channels), np.float32)
         np.sum(part.reshape(len(sums), down, width, channels), 1, np.float32, sums[:, :width])
         sums[:, width:] = sums[:, width - 1 : width]
-        if average is not None:
-            with np.errstate(invalid="ignore"):  # An infinite pixel meets the zeros of `average`.
-                sums = (sums.reshape(-1, len(average)) @ average).reshape(len(sums), -1, channels)
-        np.divide(sums, down * across, out=result[start : start + lines])
+        np.divide(_sum_across(sums, across), down * across, out=result[start : start + lines])
     return result
+
+
+def _sum_across(picture: Array, across: int) -> Array:
+    height, _, channels = picture.shape
+    if across == 1:
+        return picture
+    if channels > 8:
+        return picture.reshape(height, -1, across, channels).sum(axis=2)
+    # With few channels, a product is many times quicker than a sum along the middle axis.
+    ones = np.tile(np.eye(channels, dtype=np.float32), (across, 1))
+    return (picture.reshape(-1, len(ones)) @ ones).reshape(height, -1, channels)
 
 
 def sketch(raster: Raster, longest: int) -> Array:

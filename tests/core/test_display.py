@@ -1,41 +1,66 @@
 import numpy as np
 import pytest
 
-from pcadesk.core.display import Contrast, signed_colours
+from pcadesk.core.display import ColourScale, Contrast
 
 
 def test_eight_bit_pixels_show_as_they_are():
     pixels = np.arange(40, 200, dtype=np.uint8).reshape(16, 10, 1)
-    assert np.array_equal(Contrast.automatic(pixels).colours(pixels), pixels)
+    assert np.array_equal(Contrast.automatic(pixels[None]).colours(pixels), pixels)
+
+
+def test_a_photo_without_blue_keeps_its_colours():
+    photo = np.random.default_rng(0).integers(0, (256, 120, 9), (1, 40, 40, 3), np.uint8)
+    assert Contrast.automatic(photo) == Contrast()
+
+
+def test_a_photon_counting_movie_is_not_black():
+    movie = np.random.default_rng(0).poisson(0.5, (200, 64, 64)).astype(np.uint8)
+    assert Contrast.automatic(movie).colours(movie[0, ..., None]).mean() > 25
+
+
+@pytest.mark.parametrize("tops", [(50_000, 100), (50_000, 100, 20_000)])
+def test_a_dim_channel_gets_its_own_range(tops):
+    pixels = np.random.default_rng(0).integers(0, tops, (3, 50, 50, len(tops)), np.uint16)
+    assert Contrast.automatic(pixels).high == pytest.approx(tops, rel=0.02)
 
 
 def test_a_hot_pixel_does_not_darken_a_deep_image():
     pixels = np.linspace(100, 4000, 10_000).astype(np.uint16)
     pixels[5] = 65535
-    assert Contrast.automatic(pixels).high == pytest.approx(4000, abs=20)
+    assert Contrast.automatic(pixels.reshape(1, 100, 100)).high == pytest.approx([4000], abs=20)
 
 
 def test_contrast_maps_its_ends_to_black_and_white_and_leaves_the_values():
     values = np.array([[[5.0], [10], [12], [20], [99], [np.nan]]])
     before = values.copy()
-    assert Contrast(10, 20).colours(values).ravel().tolist() == [0, 0, 51, 255, 255, 0]
+    assert Contrast((10,), (20,)).colours(values).ravel().tolist() == [0, 0, 51, 255, 255, 0]
     assert np.array_equal(values, before, equal_nan=True)
 
 
 @pytest.mark.parametrize("value", [0.0, 7e30, np.nan])
 def test_a_flat_image_still_has_a_range(value):
     contrast = Contrast.automatic(np.full((1, 3, 3), value))
-    assert contrast.low < contrast.high
+    assert contrast.is_valid()
 
 
 def test_signed_values_are_blue_below_zero_and_red_above():
-    below, zero, above = signed_colours(np.array([[[-2.0], [0], [2]]]), 2)[0].astype(int)
+    below, zero, above = ColourScale(-2, 2).colours(np.array([[[-2.0], [0], [2]]]))[0].astype(int)
     assert below[2] > below[0] + 100
     assert above[0] > above[2] + 100
     assert np.ptp(zero) == 0
 
 
 def test_signed_colour_is_mid_grey_at_zero():
-    assert signed_colours(np.array([[[0.0, 0, 0], [1, 0, -1]]]), 1).tolist() == [
+    assert ColourScale(-1, 1).colours(np.array([[[0.0, 0, 0], [1, 0, -1]]])).tolist() == [
         [[128, 128, 128], [255, 128, 1]]
     ]
+
+
+def test_zero_does_not_glare_in_the_dark_theme():
+    assert ColourScale(-1, 1, dark=True).colours(np.zeros((1, 1, 1))).max() < 64
+
+
+def test_a_map_that_is_all_positive_spans_black_to_white():
+    values = np.array([[[5.0], [5.2], [6]]])
+    assert ColourScale.of(values).colours(values).ravel().tolist() == [0, 51, 255]

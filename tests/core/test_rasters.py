@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from skimage.measure import block_reduce
 
 from pcadesk.core.analysis import analyse
-from pcadesk.core.rasters import Patch, Pixels, shrink, sketch, whole
+from pcadesk.core.rasters import Mix, Patch, Pixels, shrink, sketch, whole
 
 
 def exact_and_picture(layout, height, width, k=3):
@@ -45,3 +45,17 @@ def test_any_size_at_any_zoom_fills_its_patch(layout, height, width, zoom):
 def test_shrinking_repeats_the_edge():
     picture = np.array([[1, 3, 10]], np.uint8)[..., None]
     assert shrink(picture, 2, 2).ravel() == pytest.approx([2, 10])
+
+
+def test_a_missing_value_does_not_spread_when_shrunk():
+    picture = np.array([[1, np.nan, np.nan, np.nan], [3, 5, np.nan, np.nan]])[..., None]
+    assert shrink(picture, 2, 2).ravel() == pytest.approx([3, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("step", [1, 4])
+def test_a_mix_of_maps_is_their_weighted_sum(step):
+    random = np.random.default_rng(0)
+    maps, weights = random.normal(size=(8, 12, 20)), random.normal(size=(5, 3))
+    expected = block_reduce(maps[..., :5] @ weights + (1, 2, 3), (step, step, 1), np.mean)
+    values = Mix(Pixels(maps), weights, np.array([1, 2, 3])).values(Patch(step, 0, 8, 0, 12))
+    assert np.allclose(values, expected, atol=1e-5)

@@ -6,8 +6,8 @@ from PySide6.QtGui import QImage, QWheelEvent
 from pcadesk.core import gallery
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.thumbnails import Thumbnails
+from pcadesk.gui.painting import to_qimage
 from pcadesk.model.images.model import ImagesModel
-from pcadesk.model.painting import to_qimage
 
 _HEIGHT = 68
 

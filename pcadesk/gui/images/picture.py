@@ -4,13 +4,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap, QTransform
 
-from pcadesk.core.display import signed_colours
+from pcadesk.core.display import ColourScale
 from pcadesk.core.rasters import Patch
 from pcadesk.core.wording import number
+from pcadesk.gui.painting import to_qimage
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.scene import Layer
 from pcadesk.model.images.viewport import Viewport
-from pcadesk.model.painting import to_qimage
 
 Align = Qt.AlignmentFlag
 _INK, _BADGE = QColor("white"), QColor(20, 22, 26, 215)
@@ -60,7 +60,7 @@ def draw_colour_bar(painter: QPainter, limit: float, channels: int, room: QRectF
     box.moveBottomRight(room.bottomRight() - QPointF(2 * GAP, GAP + 3))
     _draw_plate(painter, box)
     painter.drawImage(
-        QRectF(box.x(), box.y() + 3, box.width(), 8), to_qimage(signed_colours(ramp, 1))
+        QRectF(box.x(), box.y() + 3, box.width(), 8), to_qimage(ColourScale(-1, 1).colours(ramp))
     )
     marks = {Align.AlignLeft: number(-limit, 3), Align.AlignHCenter: "0"}
     for side, text in {**marks, Align.AlignRight: f"+{number(limit, 3)}"}.items():

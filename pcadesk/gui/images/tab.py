@@ -17,8 +17,8 @@ from pcadesk.gui.images.side import SidePanel
 from pcadesk.gui.images.strip import Strip
 from pcadesk.gui.images.toolbar import Toolbar
 from pcadesk.gui.images.tools import ToolPane
+from pcadesk.gui.painting import png_bytes
 from pcadesk.model.images.model import ImagesModel
-from pcadesk.model.painting import png_bytes
 
 
 class ImagesTab(QWidget):

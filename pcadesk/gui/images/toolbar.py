@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described, panel, row, rule, tool_button
-from pcadesk.gui.images.contrast import ContrastButton
 from pcadesk.model.images.model import ImagesModel
 from pcadesk.model.images.scene import DIFFERENCE, SIDE_BY_SIDE, WIPE
 
@@ -39,7 +38,6 @@ class Toolbar(QWidget):
                 rule(),
                 tool_button(actions["Crop"]),
                 self._uncrop,
-                ContrastButton(model),
                 None,
                 self._set_tools,
                 margin=3,

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.display import Contrast, signed_colours
+from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.quality import round_for
 from pcadesk.core.rasters import Patch, Pixels, Raster
@@ -100,7 +100,7 @@ def render(scene: Scene, patch: Patch, previous: Frame | None) -> Frame:
         if scene.limit is None:
             result = _layer(scene, patch, values)
         else:
-            image = to_qimage(signed_colours(values, scene.limit))
+            image = to_qimage(ColourScale(-scene.limit, scene.limit).colours(values))
             result = Layer(image, values.shape[2], _if_few(values, patch))
     return Frame(scene, patch, original, result)
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.display import Contrast, signed_limit
+from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.rasters import Raster, sketch
 from pcadesk.core.wording import percent
 from pcadesk.document.image_set import ImageSet
@@ -188,7 +188,10 @@ class ViewModel(QObject):
         if self.comparison != DIFFERENCE:
             return scene
         # A fixed gain lets the difference fade as k grows. It gives way, by halves, to saturation.
-        limit, analysis = (self.contrast.high - self.contrast.low) * 32 / 255, self._pca.analysis
+        limit, analysis = (
+            (self.contrast.high[0] - self.contrast.low[0]) * 32 / 255,
+            self._pca.analysis,
+        )
         usual = math.sqrt(analysis.mean_squared_error(self._pca.k_at_hand)) if analysis else 0
         if 0 < limit < 3 * usual < math.inf:
             limit *= 2.0 ** math.ceil(math.log2(3 * usual / limit))
@@ -199,7 +202,7 @@ class ViewModel(QObject):
             return Scene(None, analysis.mean_image(), "The mean", self.contrast)
         if self._entry_picture is None:
             picture = analysis.eigenimage(entry - 1)
-            self._entry_picture = picture, signed_limit(sketch(picture, 256))
+            self._entry_picture = picture, ColourScale.of(sketch(picture, 256)).high
         noun = {"set": "Eigenimage", "rows": "Layer"}.get(analysis.layout, "Eigen-tile")
         share = percent(analysis.pca.explained_variance_ratio[entry - 1])
         caption = f"{noun} {entry:,}: {share} of the variance"
