@@ -11,9 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.pca import PCA, decompose
-from pcadesk.core.pca.residuals import residual_shares
-from pcadesk.core.pca.solve import singular_values
+from pcadesk.core.pca import PCA, decompose, residual_shares, singular_values
 from pcadesk.core.progress import Progress, silent, subprogress
 
 LARGEST_EXACT = 3000  # Past this short side, the median σ is estimated from a part of the data.

@@ -8,8 +8,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.noise import find_signal
-from pcadesk.core.pca import PCA
-from pcadesk.core.pca.exact import eigenpairs
+from pcadesk.core.pca import PCA, eigenpairs
 from pcadesk.core.progress import Progress, silent, subprogress
 
 _FEWEST = 6  # Fewer images do not show what is usual.

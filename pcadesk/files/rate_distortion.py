@@ -13,7 +13,6 @@ from PIL import Image
 
 from pcadesk.core import quality
 from pcadesk.core.arrays import Array
-from pcadesk.core.codec import squared_error
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, nth_subprogress, silent
 from pcadesk.document.image_set import ImageSet
@@ -97,8 +96,8 @@ def _point(
         progress(done / len(images.pixels))
         size, decoded = round_trip(pixels)
         total += size
-        error += squared_error(pixels, decoded)
-    return total, quality.psnr(error / images.pixels.size, 255)
+        error += quality.rms_error(quality.psnr_between(pixels, decoded, 255), 255) ** 2
+    return total, quality.psnr(error / len(images.pixels), 255)
 
 
 def _each(points: Sequence[Callable[[Progress], Point]], progress: Progress) -> Iterator[Point]:

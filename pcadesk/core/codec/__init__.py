@@ -1,12 +1,12 @@
-"""Pixels to few bytes and back, by PCA, quantising and entropy coding. See docs/pcaz-format.md.
+"""A transform coder whose transforms are learnt by PCA. docs/pcaz-format.md specifies it.
 
-The decoder, from the bits up: `entropy`, `coefficients`, `basis`, `tiling`, `smoothing`, `stack`,
-`picture`. The encoder adds `spectrum`, `quantise`, `trials`, `recipes`, `targets`, `encoding`.
+Values become bytes in three steps: `transform`, quantisation in `pyramid`, and `entropy` coding.
+`bitstream` orders the parts of a file and decodes it. `encoder` makes a file for one quantiser
+step, and `rate_control` finds the step that meets a target.
 """
 
-from pcadesk.core.codec.encoding import Encoded, encode, sweep
-from pcadesk.core.codec.entropy import Damaged
-from pcadesk.core.codec.picture import decode
-from pcadesk.core.codec.trials import squared_error
+from pcadesk.core.codec.bitstream import decode
+from pcadesk.core.codec.entropy import DecodeError
+from pcadesk.core.codec.rate_control import Encoded, encode, sweep
 
-__all__ = ["Damaged", "Encoded", "decode", "encode", "squared_error", "sweep"]
+__all__ = ["DecodeError", "Encoded", "decode", "encode", "sweep"]

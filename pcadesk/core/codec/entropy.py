@@ -1,17 +1,23 @@
-"""Integers to bits and back, by a range coder whose tables learn as they go.
+"""Entropy coding: an adaptive range coder, and the context model of the coefficients.
 
-Everything here is in integers, so that a file decodes alike on every machine.
+A plane's coefficients are (u, v, image, tile row, tile column): u counts the components down a
+tile, v those across. They are coded one diagonal u + v at a time, each in two passes like the
+squares of a chessboard. So the second pass knows its neighbours on all sides, and yet each pass
+works on whole arrays. A coefficient's context is the magnitude that its neighbours predict, with
+weights that were fitted to photos. All of it is in integers, so it is the same on every machine.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from constriction import stream
 from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.progress import Progress, nth_subprogress
 
 TOKENS = 48
 """A magnitude below 2²⁴ is a token, two to the octave, and then its remaining bits as they are."""
@@ -23,13 +29,20 @@ PRIOR_WEIGHT = 32
 MEMORY = 512
 """A table halves its counts when it has seen more tokens than this."""
 END = 0xE0F5
-"""The last number of a stream. The coder itself would read on for ever."""
+"""The last number of a stream. The range coder itself has no end marker."""
 
 _UNIFORM = stream.model.Uniform()
 
+BATCH = 2**18
+"""The coder holds the GIL, so it is given no more coefficients than this at a time."""
+SPARSE = 4
+"""Below this expected magnitude nearly all are zero, and only the gaps between others are coded."""
+MAX_MAGNITUDE = 2047
+"""Larger magnitudes count as this one in an expectation, so that a sum of ten fits 16 bits."""
 
-class Damaged(ValueError):
-    """The bits describe no picture."""
+
+class DecodeError(ValueError):
+    """No encoder writes these bits."""
 
 
 def token_of(magnitudes: Array) -> Array:
@@ -39,7 +52,7 @@ def token_of(magnitudes: Array) -> Array:
     return np.maximum(tokens, magnitudes > 0).astype(np.uint8)
 
 
-class Tables:
+class AdaptiveTables:
     """How often each token has come in each context. A context is an expected magnitude's token."""
 
     def __init__(self) -> None:
@@ -67,7 +80,7 @@ class Tables:
 
 @cache
 def _prior() -> Array:
-    """Return what each context believes at first, in 65536ths: a Lomax law near its magnitude."""
+    """Return each context's first token frequencies, in 65536ths: a Lomax distribution."""
     at_least = [
         [2**16 * (6 * mean) ** 6 // (6 * mean + UNIT * size) ** 6 for size in LOWEST.tolist()] + [0]
         for mean in (LOWEST + UNIT // 4).tolist()
@@ -75,13 +88,13 @@ def _prior() -> Array:
     return 1 - np.diff(at_least)
 
 
-def _unsettled(tokens: Array, signed: bool) -> tuple[Array, Array]:
+def _with_spare_bits(tokens: Array, signed: bool) -> tuple[Array, Array]:
     """Return the positions whose token stands for several values, and for how many."""
     where = np.flatnonzero(tokens > (0 if signed else 3))
     return where, 1 + signed << SPARE_BITS.take(tokens[where])
 
 
-class Writer:
+class RangeWriter:
     def __init__(self) -> None:
         self._coder = stream.queue.RangeEncoder()
 
@@ -95,13 +108,15 @@ class Writer:
     def floats(self, values: ArrayLike) -> None:
         self.numbers(np.ravel(values).astype("<f4").view("<u2"), 16)
 
-    def values(self, values: Array, contexts: Array, tables: Tables, signed: bool = True) -> None:
+    def values(
+        self, values: Array, contexts: Array, tables: AdaptiveTables, signed: bool = True
+    ) -> None:
         """Write int32 values: the tokens by context, then the spare bits and the signs."""
         tokens = token_of(np.abs(values))
         for positions, model in tables.runs(contexts):
             self._coder.encode(tokens[positions].astype(np.int32), model)
         tables.learn(contexts, tokens)
-        where, choices = _unsettled(tokens, signed)
+        where, choices = _with_spare_bits(tokens, signed)
         spare = (np.abs(values[where]) - LOWEST.take(tokens[where]) << signed) + (values[where] < 0)
         self._coder.encode(spare, _UNIFORM, choices)
 
@@ -110,18 +125,18 @@ class Writer:
         return self._coder.get_compressed().astype("<u4").tobytes()
 
 
-class Reader:
-    """Reads what a `Writer` wrote, by the same calls in the same order."""
+class RangeReader:
+    """Reads what a `RangeWriter` wrote, by the same calls in the same order."""
 
     def __init__(self, data: bytes) -> None:
         if len(data) % 4:
-            raise Damaged
+            raise DecodeError
         self._coder = stream.queue.RangeDecoder(np.frombuffer(data, "<u4").astype(np.uint32))
 
     def number(self, bits: int, most: int | None = None) -> int:
         value = int(self.numbers(1, bits)[0])
         if most is not None and value > most:
-            raise Damaged
+            raise DecodeError
         return value
 
     def numbers(self, count: int, bits: int) -> Array:
@@ -133,15 +148,15 @@ class Reader:
     def floats(self, count: int) -> Array:
         values = self.numbers(2 * count, 16).astype("<u2").view("<f4")
         if not (np.abs(values) < 2.0**48).all():
-            raise Damaged
+            raise DecodeError
         return values
 
-    def values(self, contexts: Array, tables: Tables, signed: bool = True) -> Array:
+    def values(self, contexts: Array, tables: AdaptiveTables, signed: bool = True) -> Array:
         tokens = np.empty(len(contexts), np.uint8)
         for positions, model in tables.runs(contexts):
             tokens[positions] = self._decode(model, len(positions))
         tables.learn(contexts, tokens)
-        where, choices = _unsettled(tokens, signed)
+        where, choices = _with_spare_bits(tokens, signed)
         spare = self._decode(_UNIFORM, choices)
         values = tokens.astype(np.int32)
         values[where] = (LOWEST.take(tokens[where]) + (spare >> signed)) * (
@@ -151,10 +166,137 @@ class Reader:
 
     def finish(self) -> None:
         if self.number(16) != END or not self._coder.maybe_exhausted():
-            raise Damaged
+            raise DecodeError
 
     def _decode(self, model: Any, argument: int | Array) -> Array:
         try:
             return self._coder.decode(model, argument)
         except AssertionError as error:  # How the coder says that no encoder writes these bits.
-            raise Damaged from error
+            raise DecodeError from error
+
+
+class Batch(NamedTuple):
+    values: Array
+    """A stretch of a diagonal. The reader fills it in."""
+    dense: Array
+    """The positions in it that are coded one by one."""
+    contexts: Array
+    sparse: Array
+    """A mask of the positions that are coded by their gaps."""
+    kind: tuple[bool, bool, int]
+    """Batches of one kind share their tables."""
+
+
+class CoefficientCoder:
+    """Writes or reads the planes of one file, and keeps what it has learnt between them."""
+
+    def __init__(self) -> None:
+        self._tables: dict[object, AdaptiveTables] = defaultdict(AdaptiveTables)
+
+    def write(
+        self, writer: RangeWriter, planes: Sequence[Array], first: int, progress: Progress
+    ) -> None:
+        """Write planes from diagonal `first` on."""
+        for values, dense, contexts, sparse, kind in _walk(planes, first, progress, fill=False):
+            if len(dense):
+                writer.values(values[dense], contexts, self._tables[kind])
+            if places := int(np.count_nonzero(sparse)):
+                rare = values[sparse]
+                ranks = np.flatnonzero(rare != 0)
+                self._write(writer, "count", np.array([len(ranks)]), places >> 7)
+                self._write(writer, "gap", np.diff(ranks, prepend=-1) - 1, _gap(places, len(ranks)))
+                self._write(writer, "rare", rare[ranks], 1)
+
+    def read(
+        self, reader: RangeReader, planes: Sequence[Array], first: int, progress: Progress
+    ) -> None:
+        """Fill planes of zeros from diagonal `first` on."""
+        for values, dense, contexts, sparse, kind in _walk(planes, first, progress, fill=True):
+            if len(dense):
+                values[dense] = reader.values(contexts, self._tables[kind])
+            if places := int(np.count_nonzero(sparse)):
+                count = int(self._read(reader, "count", 1, places >> 7)[0])
+                if not 0 <= count <= places:
+                    raise DecodeError
+                if count:
+                    ranks = np.cumsum(self._read(reader, "gap", count, _gap(places, count)) + 1) - 1
+                    if ranks[-1] >= places:
+                        raise DecodeError
+                    values[np.flatnonzero(sparse)[ranks]] = self._read(reader, "rare", count, 1)
+
+    def _write(self, writer: RangeWriter, kind: str, values: Array, expected: int) -> None:
+        if len(values):
+            contexts = _same_context(len(values), expected)
+            writer.values(values.astype(np.int32), contexts, self._tables[kind], kind == "rare")
+
+    def _read(self, reader: RangeReader, kind: str, count: int, expected: int) -> Array:
+        return reader.values(_same_context(count, expected), self._tables[kind], kind == "rare")
+
+
+def _gap(places: int, count: int) -> int:
+    return places // (count + 1)
+
+
+def _same_context(count: int, expected: int) -> Array:
+    """Return `count` contexts, all for one expected magnitude."""
+    return token_of(np.array([min(expected, MAX_MAGNITUDE) * UNIT])).repeat(count)
+
+
+def _walk(planes: Sequence[Array], first: int, progress: Progress, fill: bool) -> Iterator[Batch]:
+    for index, plane in enumerate(planes):
+        report = nth_subprogress(progress, index, len(planes))
+        yield from _walk_plane(plane, index == 0, first, report, fill)
+
+
+def _walk_plane(
+    plane: Array, is_first: bool, first: int, progress: Progress, fill: bool
+) -> Iterator[Batch]:
+    down, across, count, rows, columns = plane.shape
+    tiles = count * rows * columns
+    squares = np.tile((np.arange(rows)[:, None] % 2 != np.arange(columns) % 2).ravel(), count)
+    # Row u is a running mean of component u's magnitudes on earlier diagonals, tile by tile.
+    activity = np.zeros((down, tiles), np.int32)
+    diagonals = down + across - 1
+    for diagonal in range(first, diagonals):
+        progress(diagonal / diagonals)
+        u = np.arange(max(0, diagonal - across + 1), min(diagonal + 1, down))
+        v = diagonal - u
+        inherited = (activity[u - (u > 0)] + activity[u - ((v == 0) & (u > 0))]).ravel()
+        guess = 11 * inherited + 2 * _neighbours(inherited, 1, columns) >> 6
+
+        values = np.zeros(guess.shape, np.int32) if fill else plane[u, v].astype(np.int32).ravel()
+        black = (squares == (u[:, None] % 2 == 1)).ravel()
+        yield from _batches(values, black, guess, (is_first, diagonal == first, 0))
+        known = _magnitudes(values) * black
+        around = 2 * _neighbours(known, 1, columns) + _neighbours(known, tiles)
+        better = (13 * guess >> 4) + np.int32(24) * around
+        yield from _batches(values, ~black, better, (is_first, diagonal == first, 1))
+
+        latest = (3 * guess >> 3) + np.int32(UNIT) * _magnitudes(values)
+        activity[u] = latest.reshape(-1, tiles)
+        if fill:
+            plane[u, v] = values.reshape(-1, count, rows, columns)
+
+
+def _batches(
+    values: Array, turn: Array, expected: Array, kind: tuple[bool, bool, int]
+) -> Iterator[Batch]:
+    for start in range(0, len(values), BATCH):
+        stretch = slice(start, start + BATCH)
+        large = expected[stretch] >= SPARSE
+        dense = np.flatnonzero(turn[stretch] & large)
+        contexts = token_of(expected[stretch][dense])
+        yield Batch(values[stretch], dense, contexts, turn[stretch] & ~large, kind)
+
+
+def _magnitudes(values: Array) -> Array:
+    return np.minimum(np.abs(values), MAX_MAGNITUDE).astype(np.int16)
+
+
+def _neighbours(values: Array, *distances: int) -> Array:
+    """Return, for each entry, the sum of those at these distances before and after it."""
+    total = np.zeros_like(values)
+    for distance in distances:
+        total[distance:] += values[:-distance]
+        total[:-distance] += values[distance:]
+    return total

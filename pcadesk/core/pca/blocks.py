@@ -1,4 +1,4 @@
-"""Samples as stored, read a block at a time and never copied whole."""
+"""Reading the samples a block at a time, so that they may be a view or a memory map."""
 
 import contextlib
 import math
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.pca.samples import refuse_non_finite
-from pcadesk.core.progress import Progress
+from pcadesk.core.pca.result import PCA, refuse_non_finite
+from pcadesk.core.progress import Progress, subprogress
 
 _CACHED = 2**19  # Values in a block that stays in the processor's cache.
 _LARGEST = 2**24
@@ -28,7 +28,7 @@ class Blocks:
         self.short, self.long = sorted((self.n, self.d))
         self.sample_shape = samples.shape[1:]
         self.stored_dtype = stored = samples.dtype
-        self.shallow = stored.kind in "biu" and stored.itemsize <= 2
+        self.small_integers = stored.kind in "biu" and stored.itemsize <= 2
         """Whether the values are whole numbers of at most 16 bits."""
         self._samples = samples
         # A cropped stack cannot be flattened without a copy, so it is flattened block by block.
@@ -36,7 +36,9 @@ class Blocks:
             self._samples = samples.reshape(self.n, self.d, copy=False)
         self.unit = self._find_unit(samples, progress) if stored.kind == "f" else 1.0
         """What the values are divided by: 1, or for huge or tiny floats a power of two."""
-        single = self.shallow or (stored.kind == "f" and stored.itemsize <= 4 and self.unit == 1)
+        single = self.small_integers or (
+            stored.kind == "f" and stored.itemsize <= 4 and self.unit == 1
+        )
         self.dtype = np.dtype(np.float32 if single else np.float64)
         """A float type that holds the values."""
 
@@ -74,7 +76,7 @@ class Blocks:
         No single float holds the mean of data at 10000 ± 1 as finely as that spread needs.
         """
         origin, rest = np.zeros(self.d, self.dtype), np.zeros(self.d)
-        if self.shallow:
+        if self.small_integers:
             length = self.block_length(4096) if self.wide else min(self.block_length(), 2**15)
             exact = np.int32 if (self.n if self.wide else length) <= 2**15 else np.int64
             for span in self.spans(length, progress):
@@ -133,3 +135,21 @@ def _column_sums(block: Array, dtype: type) -> Array:
         dtype = np.uint16  # It holds 257 · 255, and adds twice as many at a time.
     sums = folded.sum(axis=0, dtype=dtype)
     return sums if folded is block else sums.reshape(_FOLD, -1).sum(axis=0)
+
+
+def residual_shares(data: Array, pca: PCA, progress: Progress) -> tuple[Array, Array]:
+    """Return the share of all variance that `pca` misses in each sample (n,) and pixel (d,)."""
+    blocks = Blocks(data, subprogress(progress, 0, 0.1))
+    by_sample, by_pixel = np.zeros(blocks.n), np.zeros(blocks.d)
+    length = blocks.block_length(at_least=512)
+    buffer = np.empty(blocks.short * length, blocks.dtype)
+    scores = pca.scores if blocks.unit == 1 else pca.scores / blocks.unit
+    for span in blocks.spans(length, subprogress(progress, 0.1, 1)):
+        samples, pixels = slice(None) if blocks.wide else span, blocks.pixels(span)
+        block = blocks.read(span, buffer, pca.mean[pixels] / blocks.unit)
+        block -= scores[samples] @ pca.components[:, pixels]
+        block *= block
+        by_sample[samples] += block.sum(axis=1)
+        by_pixel[pixels] += block.sum(axis=0)
+    total = (pca.norm / blocks.unit) ** 2 or 1.0
+    return by_sample / total, by_pixel / total

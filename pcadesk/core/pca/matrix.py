@@ -1,4 +1,4 @@
-"""The centred data matrix, known by its products."""
+"""The centred data matrix A, which is never formed: only its products are."""
 
 import math
 from collections.abc import Iterator
@@ -11,58 +11,58 @@ from pcadesk.core.pca.blocks import Blocks
 from pcadesk.core.progress import Progress, subprogress
 
 EPSILON = float(np.finfo(np.float64).eps)
-SHALLOW_ZERO = 1e-6  # Below this share of σ₁, whole numbers of up to 16 bits have no component.
+INTEGER_ZERO = 1e-6  # Below this share of σ₁, whole numbers of up to 16 bits have no component.
 
 _EXACT = 2**24  # Float32 holds every whole number up to here.
 
 
-class Matrix(Blocks):
-    """A: the data less its mean, turned so that it is short × long.
+class CentredMatrix(Blocks):
+    """A: the data less its mean, transposed if need be so that it is short × long.
 
     A's left singular vectors are thus the scores' directions for wide data (n < d), and the
     components for tall data.
 
-    The products are taken with S, the data less an origin near the mean. The drift from there to
-    the mean comes off the small result. Nothing cancels in that: the origin is the nearest number
-    of its kind to the mean, so the values are spread at least as widely as the drift.
+    The mean is split into an origin, which the working type holds exactly, and a small remainder.
+    Products are taken with S, the data less the origin, and are then corrected for the remainder.
+    The values spread at least as widely as the remainder, so that loses no digits.
     """
 
     def __init__(self, samples: Array, center: bool, progress: Progress) -> None:
         super().__init__(samples, subprogress(progress, 0, 0.3))
         self.centred = center
-        self.most = min(self.n - center, self.d)
+        self.max_rank = min(self.n - center, self.d)
         """The highest rank possible."""
         self.squares = math.nan
         """The sum of A's squares, once `gram` or `times_gram` has passed over it."""
         if center:
-            self._origin, self._drift = self.find_mean(subprogress(progress, 0.3, 1))
+            self._origin, self._remainder = self.find_mean(subprogress(progress, 0.3, 1))
         else:
-            self._origin, self._drift = np.zeros(self.d, self.dtype), np.zeros(self.d)
+            self._origin, self._remainder = np.zeros(self.d, self.dtype), np.zeros(self.d)
 
     def mean(self) -> Array:
         """Return the mean sample (d,)."""
-        return self._origin + self._drift
+        return self._origin + self._remainder
 
     def zero_level(self, largest: float) -> float:
         """Return the σ at or below which there is no component, given the largest σ."""
-        if self.shallow:
-            return SHALLOW_ZERO * largest
+        if self.small_integers:
+            return INTEGER_ZERO * largest
         # The second is the σ of the rounding in values far from zero, which centring lays bare.
         offset = math.sqrt(self._origin @ self._origin) * (1 + math.sqrt(self.n / self.d))
         return EPSILON * max(self.long * largest, offset)
 
     def up_to_rank(self, sigma: Array) -> Array:
         """Return those of the falling σ that are components."""
-        return sigma[sigma > self.zero_level(sigma[0])][: self.most]
+        return sigma[sigma > self.zero_level(sigma[0])][: self.max_rank]
 
     def products(
         self, rows: Array, dtype: DTypeLike, progress: Progress, out: Array | None = None
     ) -> Iterator[Array]:
         """Yield rows · A in runs of columns, computed in `dtype`, and written to `out` if given."""
         weights = self._centre_weights(rows).astype(dtype, copy=False)
-        # The drift of 8-bit data is below float32's rounding of the product.
-        drifts = not self.wide and (self.stored_dtype.itemsize > 1 or weights.itemsize > 4)
-        offsets = (rows @ self._drift).astype(dtype)[:, np.newaxis] if drifts else None
+        # The remainder of 8-bit data is below float32's rounding of the product.
+        needs_remainder = not self.wide and (self.stored_dtype.itemsize > 1 or weights.itemsize > 4)
+        offsets = (rows @ self._remainder).astype(dtype)[:, np.newaxis] if needs_remainder else None
         length = max(2048, min(8192, 2**21 // self.short)) if self.wide else 8192
         for span, block in self._shifted(dtype, progress, at_least=length):
             product = np.matmul(weights, block, out=None if out is None else out[:, span])
@@ -80,16 +80,16 @@ class Matrix(Blocks):
                 squares += float(np.vecdot(samples, samples).sum(dtype=np.float64))
             total += block @ (block.T @ columns)
         if math.isnan(self.squares):
-            self.squares = max(squares - self.n * float(self._drift @ self._drift), 0)
+            self.squares = max(squares - self.n * float(self._remainder @ self._remainder), 0)
         if self.wide:
             return self._centre_weights(total.T)
-        return total.T - np.outer(self.n * (rows @ self._drift), self._drift)
+        return total.T - np.outer(self.n * (rows @ self._remainder), self._remainder)
 
     def gram(self, progress: Progress) -> Array:
         """Return AAᵀ (short, short) in float64. Whole numbers are summed without any rounding."""
-        origin = np.rint(self._origin) if self.shallow else self._origin
+        origin = np.rint(self._origin) if self.small_integers else self._origin
         gram = np.zeros((self.short, self.short))
-        done = self._add_in_float32(gram, origin, progress) if self.shallow else 0
+        done = self._add_in_float32(gram, origin, progress) if self.small_integers else 0
         if done < self.long:
             length = self.block_length(at_least=2048)
             buffer, product = np.empty(self.short * length), np.empty_like(gram)
@@ -102,9 +102,11 @@ class Matrix(Blocks):
             gram -= row_means
             gram -= row_means[:, np.newaxis]
         elif self.centred:
-            drift = self._origin - origin + self._drift
+            remainder = self._origin - origin + self._remainder
             for start in range(0, self.d, 256):
-                gram[start : start + 256] -= self.n * drift[start : start + 256, np.newaxis] * drift
+                gram[start : start + 256] -= (
+                    self.n * remainder[start : start + 256, np.newaxis] * remainder
+                )
         self.squares = max(float(gram.trace()), 0)
         return gram
 
@@ -131,7 +133,7 @@ class Matrix(Blocks):
         return done
 
     def _centre_weights(self, rows: Array) -> Array:
-        """Return weights on the samples of wide data that sum to zero, so cancel the drift."""
+        """Return weights on the samples of wide data that sum to zero, and so centre it."""
         if self.wide and self.centred:
             return rows - rows.sum(axis=1, keepdims=True) / self.n
         return rows

@@ -4,8 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from pcadesk.core.codec.coefficients import CoefficientCoder
-from pcadesk.core.codec.entropy import Damaged, Reader, Tables, Writer, token_of
+from pcadesk.core.codec.entropy import (
+    AdaptiveTables,
+    CoefficientCoder,
+    DecodeError,
+    RangeReader,
+    RangeWriter,
+    token_of,
+)
 from pcadesk.core.progress import silent
 
 VALUES = st.sampled_from([0, 0, 1, -1]) | st.integers(1 - 2**24, 2**24 - 1)
@@ -19,9 +25,9 @@ def test_tokens_come_two_to_the_octave():
 
 @given(arrays(np.int32, array_shapes(min_dims=6, max_dims=6, max_side=3), elements=VALUES))
 def test_any_planes_come_back(planes):
-    writer, back = Writer(), np.zeros_like(planes)
+    writer, back = RangeWriter(), np.zeros_like(planes)
     CoefficientCoder().write(writer, list(planes), 0, silent)
-    reader = Reader(writer.finish())
+    reader = RangeReader(writer.finish())
     CoefficientCoder().read(reader, list(back), 0, silent)
     reader.finish()
     assert np.array_equal(back, planes)
@@ -32,7 +38,7 @@ def test_the_tables_learn_to_within_two_percent_of_the_entropy():
     values = np.random.default_rng(0).choice(
         np.arange(-2, 3, dtype=np.int32), (100, 500), p=chances
     )
-    writer, tables = Writer(), Tables()
+    writer, tables = RangeWriter(), AdaptiveTables()
     for batch in values:
         writer.values(batch, np.zeros(len(batch), np.uint8), tables)
     entropy = -np.log2(chances[values + 2]).sum() / 8
@@ -40,14 +46,14 @@ def test_the_tables_learn_to_within_two_percent_of_the_entropy():
 
 
 def test_a_million_zeros_take_a_few_bytes():
-    writer = Writer()
+    writer = RangeWriter()
     CoefficientCoder().write(writer, [np.zeros((4, 4, 1, 250, 250), np.int8)], 0, silent)
     assert len(writer.finish()) < 40
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e30])
 def test_floats_that_would_overflow_are_damage(value):
-    writer = Writer()
+    writer = RangeWriter()
     writer.floats([value])
-    with pytest.raises(Damaged):
-        Reader(writer.finish()).floats(1)
+    with pytest.raises(DecodeError):
+        RangeReader(writer.finish()).floats(1)

@@ -3,12 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcadesk.core.codec.basis import Basis
-from pcadesk.core.codec.blocks import SIDES, blocks
-from pcadesk.core.codec.quantise import quantise
-from pcadesk.core.codec.smoothing import fit_smoothing, smooth
-from pcadesk.core.codec.spectrum import Spectrum
-from pcadesk.core.codec.tiling import Tiling
+from pcadesk.core.codec.pyramid import CoefficientPyramid, fit_smoothing, quantise, smooth
+from pcadesk.core.codec.transform import SIDES, HouseholderBasis, LappedTransform, blocks
 
 
 @pytest.mark.parametrize("flat_first", [False, True])
@@ -16,7 +12,7 @@ def test_a_stored_basis_is_the_principal_axes_and_orthonormal(flat_first):
     random = np.random.default_rng(0)
     turn = np.linalg.qr(random.normal(size=(8, 8)))[0]
     samples = random.normal(size=(2000, 8)) * 2.0 ** -np.arange(8) @ turn
-    axes = Basis.learn(samples, flat_first, 8).axes
+    axes = HouseholderBasis.learn(samples, flat_first, 8).axes
     assert axes @ axes.T == pytest.approx(np.eye(8), abs=1e-12)
     if flat_first:
         assert axes[0] == pytest.approx(8**-0.5)
@@ -26,23 +22,23 @@ def test_a_stored_basis_is_the_principal_axes_and_orthonormal(flat_first):
 
 
 @given(st.sampled_from(SIDES), st.integers(17, 70), st.integers(1, 70))
-def test_joining_undoes_cutting(side, height, width):
+def test_the_inverse_undoes_the_transform(side, height, width):
     planes = np.random.default_rng(0).normal(size=(2, height, width))
-    tiling = Tiling.learn(side, height, width, [planes])
-    assert np.allclose(tiling.join(tiling.cut(planes))[:, :height], planes)
+    transform = LappedTransform.learn(side, height, width, [planes])
+    assert np.allclose(transform.inverse(transform.forward(planes))[:, :height], planes)
 
 
 @pytest.mark.parametrize("side", SIDES)
 def test_blocks_leave_no_seam(side):
     values = np.random.default_rng(0).normal(size=(1, 1100, 700, 3)).astype(np.float32)
     assert len(blocks(values.shape)) > 1
-    stack = Spectrum(values.__getitem__, values.shape, side).quantised(0.05, np.float32)
-    rebuilt = stack.rebuild_all()
+    pyramid = CoefficientPyramid(values.__getitem__, values.shape, side).quantised(0.05, np.float32)
+    rebuilt = pyramid.rebuild_all()
     assert np.abs(rebuilt - values).max() < 0.1
-    assert np.abs(rebuilt - stack.rebuild(np.s_[0:1, 0:1100])).max() < 1e-4
+    assert np.abs(rebuilt - pyramid.rebuild(np.s_[0:1, 0:1100])).max() < 1e-4
 
 
-def test_a_small_coefficient_is_dropped_alone_and_kept_in_company():
+def test_a_small_coefficient_is_dropped_alone_and_kept_among_large_ones():
     coefficients = np.zeros((2, 2, 1, 9, 9), np.float32)
     coefficients[1, 1, 0, 1, 1] = coefficients[1, 1, 0, 6, 6] = -7
     coefficients[1, 1, 0, 6, 5] = 26

@@ -185,3 +185,8 @@ def test_bad_data_is_refused_with_its_cause(data, cause):
 def test_samples_of_another_shape_cannot_be_projected():
     with pytest.raises(InputError, match=r"shape \(2, 2\) are needed"):
         decompose(EXAMPLE).project(np.zeros((5, 3, 3)))
+
+
+@pytest.mark.parametrize("shape", [(257, 300), (258, 300), (257 * 32, 3), (258 * 32, 3)])
+def test_the_sum_of_the_brightest_pixels_does_not_overflow(shape):
+    assert (decompose(np.full(shape, 255, np.uint8)).mean == 255).all()

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from pcadesk import decompose
-from pcadesk.core.pca import costs, is_quick
+from pcadesk.core.pca import is_quick, solve
 from pcadesk.core.progress import Cancelled
 from pcadesk.files.resources import SAMPLES
 
@@ -18,10 +18,10 @@ SHAPES = [(260, 700), (700, 260)]
 def route(request, monkeypatch):
     """Price the other routes out, so that small data takes the one that large data would."""
     if request.param == "exact":
-        monkeypatch.setattr(costs, "eigh_cost", lambda size: 0.0)
+        monkeypatch.setattr(solve, "eigh_cost", lambda size: 0.0)
     else:
-        monkeypatch.setattr(costs, "eigh_cost", lambda size: 1e6 * (size >= 260))
-    monkeypatch.setattr(costs, "gram_cost", lambda *_: 1e6 * ("data" in request.param))
+        monkeypatch.setattr(solve, "eigh_cost", lambda size: 1e6 * (size >= 260))
+    monkeypatch.setattr(solve, "gram_cost", lambda *_: 1e6 * ("data" in request.param))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

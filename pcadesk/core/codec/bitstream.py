@@ -1,4 +1,4 @@
-"""All that a file holds of the pixels: eigenimages and their scores, eigen-tiles, corrections."""
+"""What a file holds of the pixels, in order: eigenimages and scores, tiles, corrections."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,18 +8,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.codec.blocks import Block, Shape, blocks
-from pcadesk.core.codec.coefficients import BATCH, CoefficientCoder
-from pcadesk.core.codec.entropy import Damaged, Reader, Writer
-from pcadesk.core.codec.stack import Stack
+from pcadesk.core.codec.entropy import (
+    BATCH,
+    CoefficientCoder,
+    DecodeError,
+    RangeReader,
+    RangeWriter,
+)
+from pcadesk.core.codec.pyramid import QuantisedPyramid
+from pcadesk.core.codec.transform import Block, Shape, blocks
 from pcadesk.core.progress import Progress, silent, subprogress
 
 HALF = 0.500001
-"""A hair over a half, so that a value that should be exactly halfway rounds alike everywhere."""
+"""Just over a half, so that a value that is exactly halfway rounds alike on every machine."""
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class CodedEigenimages:
     """A mean image and k eigenimages, with each sample's share of them.
 
     Both sides are stored times σ. Then an error of one step costs the same in either, and σ itself
@@ -27,9 +32,9 @@ class Factors:
     """
 
     samples: int
-    images: Stack
+    images: QuantisedPyramid
     """(1 + k, h, w, c): the mean times √n, then each eigenimage times its σ."""
-    scores: Stack | None
+    scores: QuantisedPyramid | None
     """(k, 1, n, 1), where k is not 0."""
 
     @property
@@ -57,15 +62,15 @@ class Factors:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class CodedImages:
     shape: Shape
     """Of the samples. In the rows layout each is an image one pixel high."""
     by_rows: bool
     exact: bool
-    """Whether corrections follow, which take the rounded sum to the very pixels."""
-    factors: Factors | None
-    tiles: Stack | None
-    """What the factors leave, or everything."""
+    """Whether corrections search_within, which take the rounded sum to the very pixels."""
+    eigen: CodedEigenimages | None
+    tiles: QuantisedPyramid | None
+    """What the eigenimages leave, or everything."""
 
     def rebuild(self, dtype: DTypeLike, progress: Progress) -> Array:
         """Return the pixels before any corrections."""
@@ -74,24 +79,24 @@ class Picture:
         todo = blocks(self.shape)
         for done, block in enumerate(todo):
             progress(done / len(todo))
-            values, *more = (layer.rebuild(block) for layer in (self.factors, self.tiles) if layer)
+            values, *more = (layer.rebuild(block) for layer in (self.eigen, self.tiles) if layer)
             values += sum(more, HALF)
             pixels[block] = np.floor(values, out=values).clip(limits.min, limits.max, out=values)
         return pixels
 
     def write(self, pixels: Array, progress: Progress) -> bytes:
         """Return the coded picture. `pixels` are the true ones, which corrections lead to."""
-        writer, coder = Writer(), CoefficientCoder()
-        writer.numbers([self.by_rows, self.exact, bool(self.factors), bool(self.tiles)], 1)
+        writer, coder = RangeWriter(), CoefficientCoder()
+        writer.numbers([self.by_rows, self.exact, bool(self.eigen), bool(self.tiles)], 1)
         first = 0.3 if self.exact else 1.0
-        if self.factors:
-            writer.numbers(self.factors.k, 20)
-            self.factors.images.write(writer, coder, subprogress(progress, 0, first / 2))
-            if self.factors.scores:
-                self.factors.scores.write(writer, coder, silent)
+        if self.eigen:
+            writer.numbers(self.eigen.k, 20)
+            self.eigen.images.write(writer, coder, subprogress(progress, 0, first / 2))
+            if self.eigen.scores:
+                self.eigen.scores.write(writer, coder, silent)
         if self.tiles:
             self.tiles.write(
-                writer, coder, subprogress(progress, first / 2 * bool(self.factors), first)
+                writer, coder, subprogress(progress, first / 2 * bool(self.eigen), first)
             )
         if self.exact:
             rebuilt = self.rebuild(pixels.dtype, subprogress(progress, first, 0.5))
@@ -113,28 +118,30 @@ def as_samples(shape: Shape, by_rows: bool) -> Shape:
 
 
 def decode(data: bytes, shape: Shape, dtype: DTypeLike, progress: Progress = silent) -> Array:
-    """Return the pixels (n, h, w, c) that `data` holds. Raises `Damaged` if it makes no sense."""
-    reader, coder = Reader(data), CoefficientCoder()
-    by_rows, exact, has_factors, has_tiles = map(bool, reader.numbers(4, 1))
-    if not (has_factors or has_tiles):
-        raise Damaged
+    """Return the pixels (n, h, w, c) that `data` holds, or raise `DecodeError`."""
+    reader, coder = RangeReader(data), CoefficientCoder()
+    by_rows, exact, has_eigen, has_tiles = map(bool, reader.numbers(4, 1))
+    if not (has_eigen or has_tiles):
+        raise DecodeError
     samples = count, height, width, channels = as_samples(shape, by_rows)
     first = 0.2 if exact else 0.5
 
-    def read_stack(shape: Shape, progress: Progress) -> Stack:
-        return Stack.read(reader, coder, shape, precision(exact), progress)
+    def read_pyramid(shape: Shape, progress: Progress) -> QuantisedPyramid:
+        return QuantisedPyramid.read(reader, coder, shape, precision(exact), progress)
 
-    factors = tiles = None
-    if has_factors:
+    eigen = tiles = None
+    if has_eigen:
         k = reader.number(20, min(count - 1, height * width * channels))
-        images = read_stack((1 + k, height, width, channels), subprogress(progress, 0, first / 2))
-        factors = Factors(count, images, read_stack((k, 1, count, 1), silent) if k else None)
+        images = read_pyramid((1 + k, height, width, channels), subprogress(progress, 0, first / 2))
+        eigen = CodedEigenimages(
+            count, images, read_pyramid((k, 1, count, 1), silent) if k else None
+        )
     if has_tiles:
-        tiles = read_stack(samples, subprogress(progress, first / 2 * has_factors, first))
+        tiles = read_pyramid(samples, subprogress(progress, first / 2 * has_eigen, first))
     if not exact:
         reader.finish()
-    picture = Picture(samples, by_rows, exact, factors, tiles)
-    pixels = picture.rebuild(dtype, subprogress(progress, first, 2 * first))
+    coded = CodedImages(samples, by_rows, exact, eigen, tiles)
+    pixels = coded.rebuild(dtype, subprogress(progress, first, 2 * first))
     if exact:
         coder, limits = CoefficientCoder(), np.iinfo(pixels.dtype)
         for strip in _strips(pixels, subprogress(progress, 2 * first, 1)):
