@@ -1,4 +1,7 @@
-"""Build the bundle, and wrap it for this system. `packaging/build` sets up and runs this."""
+"""Build the bundle, and wrap it for this system. `packaging/build` sets up and runs this.
+
+Given the names of some of its functions, it runs only those.
+"""
 
 import os
 import platform
@@ -8,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-import PyInstaller.__main__
 from PIL import Image
 
 from pcadesk import __version__
@@ -23,18 +25,20 @@ STEM = f"pcadesk-{__version__}-{platform.system().lower()}-{platform.machine().l
 
 def main():
     os.umask(0o022)  # Whoever installs the result must be able to read it.
-    shutil.rmtree(WORK, ignore_errors=True)
-    PyInstaller.__main__.run(
-        [
-            str(HERE / "pcadesk.spec"),
-            *("--noconfirm", "--log-level=WARN", f"--distpath={DIST}", f"--workpath={WORK}"),
-        ]
-    )
-    print(f"{BUNDLE}: {size(BUNDLE) / 2**20:.0f} MiB")
     wrappers = {"win32": [windows_installer], "darwin": [disk_image]}
-    for wrap in wrappers.get(sys.platform, [portable_archive, debian_package]):
-        made = wrap()
-        print(f"{made}: {made.stat().st_size / 2**20:.0f} MiB")
+    steps = [bundle, *wrappers.get(sys.platform, [portable_archive, debian_package])]
+    for step in [globals()[name] for name in sys.argv[1:]] or steps:
+        made = step()
+        print(f"{made}: {(size(made) or made.stat().st_size) / 2**20:.0f} MiB")
+
+
+def bundle():
+    import PyInstaller.__main__
+
+    shutil.rmtree(WORK, ignore_errors=True)
+    options = "--noconfirm", "--log-level=WARN", f"--distpath={DIST}", f"--workpath={WORK}"
+    PyInstaller.__main__.run([str(HERE / "pcadesk.spec"), *options])
+    return BUNDLE
 
 
 def size(folder):
@@ -79,14 +83,17 @@ def debian_package():
 
 
 def windows_installer():
-    with Image.open(ICON) as icon:
-        icon.save(WORK / "pcadesk.ico")
-    compiler = shutil.which("iscc") or Path(
-        os.environ["PROGRAMFILES(X86)"], "Inno Setup 6/ISCC.exe"
+    """Wrap a bundle that was built on Windows. NSIS itself runs on any system."""
+    installer, icon = DIST / f"pcadesk-{__version__}-windows-amd64-setup.exe", WORK / "pcadesk.ico"
+    with Image.open(ICON) as picture:
+        picture.save(icon)
+    compiler = shutil.which("makensis") or Path(
+        os.environ["PROGRAMFILES(X86)"], "NSIS/makensis.exe"
     )
-    options = [f"/DVersion={__version__}", f"/O{DIST}", f"/F{STEM}-setup", "/Q"]
-    subprocess.run([compiler, *options, HERE / "windows" / "pcadesk.iss"], check=True)
-    return DIST / f"{STEM}-setup.exe"
+    values = {"VERSION": __version__, "BUNDLE": BUNDLE, "ICON": icon, "OUTPUT": installer}
+    options = [f"-D{name}={value}" for name, value in values.items()]
+    subprocess.run([compiler, "-V2", "-WX", *options, HERE / "windows/pcadesk.nsi"], check=True)
+    return installer
 
 
 def disk_image():

@@ -1,6 +1,7 @@
 """Check that the bundle in dist/ does what the source does: nothing that it needs was left out.
 
-On Linux with a display, such as under `xvfb-run`, this also opens its window.
+Its one argument can name an installed program instead. On Linux with a display, such as
+under `xvfb-run`, this also opens its window.
 """
 
 import os
@@ -20,9 +21,8 @@ from pcadesk.cli import COMMANDS
 from pcadesk.files.resources import RESOURCES, SAMPLES
 
 ROOT = RESOURCES.parent
-PROGRAM = ROOT.joinpath(
-    "dist", "PCA Desk.app/Contents/MacOS/pcadesk" if sys.platform == "darwin" else "pcadesk/pcadesk"
-)
+_PROGRAMS = {"darwin": "PCA Desk.app/Contents/MacOS/pcadesk", "win32": "pcadesk/pcadesk.exe"}
+PROGRAM = Path(*sys.argv[1:2] or [ROOT, "dist", _PROGRAMS.get(sys.platform, "pcadesk/pcadesk")])
 SOURCE = [sys.executable, "-m", "pcadesk"]
 
 
@@ -95,7 +95,7 @@ def compare_commands(folder):
 
 
 def open_window(folder):
-    """Open a set, visit the panels that load late, quit as a user would, and expect no mishap."""
+    """Open a set, visit the panels that load late, quit as a user would, and expect no error."""
     settings = {"PCADESK_HOME": str(folder), "QT_QPA_PLATFORM": "xcb", "LC_ALL": "C.UTF-8"}
     command = [PROGRAM, SAMPLES / "faces.tif"]
     with subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE) as window:

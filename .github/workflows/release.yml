@@ -48,7 +48,7 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install uv
       - if: runner.os == 'Windows'
-        run: choco install innosetup --no-progress
+        run: choco install nsis --no-progress
       - run: ./run-tests
       - run: packaging/build
       - run: ${{ matrix.python }} packaging/try_bundle.py

@@ -101,6 +101,9 @@ def _explained(path: str | Path) -> Iterator[None]:
     except OSError as error:
         causes = {errno.ENOENT: "its folder does not exist", errno.ENOSPC: "the disk is full"}
         cause = causes.get(error.errno or 0) or cause_of(error)
+        # Windows cannot replace a file that is open or mapped, and often says only "denied".
+        if getattr(error, "winerror", None) in (5, 32, 33, 1224) and error.filename2:
+            cause = "it is open in a program"
         raise InputError(f"Cannot write {path}: {cause}.") from error
 
 
