@@ -78,8 +78,7 @@ class FileOpener:
         return alone and in_ellipse_tab and path.is_file() and not looks_like_image(path)
 
     def _open_images(self, source: Source) -> None:
-        one_photo = len(source.paths) <= 1 and not any(path.is_dir() for path in source.paths)
-        if one_photo and self._tabs.currentIndex() == ELLIPSE:
+        if self._tabs.currentIndex() == ELLIPSE:
             self._ellipse_tab.open_images(source)
         else:
             self._tabs.setCurrentIndex(IMAGES)

@@ -1,5 +1,6 @@
 """Problems and questions, shown inline above the tabs."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -17,38 +18,41 @@ class NoticeBar(QWidget):
     def __init__(self, notices: Notices) -> None:
         super().__init__()
         self.setObjectName("notices")
-        self._lines: list[_Line] = []
+        self._lines: dict[Notice, QWidget] = {}
         self._column = column(gap=1)
         self.setLayout(self._column)
-        notices.posted.connect(self._show)
-        notices.outdated.connect(self._clear)
+        notices.posted.connect(self._on_posted)
+        notices.outdated.connect(self._on_outdated)
 
     @property
     def notices(self) -> list[Notice]:
-        return [line.notice for line in self._lines]
+        return list(self._lines)
 
-    def _show(self, notice: Notice) -> None:
+    def answer(self, notice: Notice, offer: str | None) -> None:
+        """Take a notice away, and do what one of its offers says."""
+        if line := self._lines.pop(notice, None):
+            line.hide()
+            line.deleteLater()
+            if offer:
+                notice.offers[offer]()
+
+    def _on_posted(self, notice: Notice) -> None:
         if notice.lasting and notice.sentence in [shown.sentence for shown in self.notices]:
             return
-        self._clear()
-        self._lines.append(_Line(notice, self))
-        self._column.addWidget(self._lines[-1])
-        self._lines[-1].show()
+        self._on_outdated()
+        line = self._lines[notice] = _NoticeLine(notice, partial(self.answer, notice))
+        self._column.addWidget(line)
+        line.show()
 
-    def _clear(self) -> None:
-        for line in [line for line in self._lines if not line.notice.lasting]:
-            self.remove(line)
-
-    def remove(self, line: "_Line") -> None:
-        self._lines.remove(line)
-        line.hide()
-        line.deleteLater()
+    def _on_outdated(self) -> None:
+        for notice in self.notices:
+            if not notice.lasting:
+                self.answer(notice, None)
 
 
-class _Line(QWidget):
-    def __init__(self, notice: Notice, bar: NoticeBar) -> None:
-        super().__init__(bar)
-        self.notice, self._bar = notice, bar
+class _NoticeLine(QWidget):
+    def __init__(self, notice: Notice, answer: Callable[[str | None], None]) -> None:
+        super().__init__()
         text = label(notice.sentence, wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = row()
@@ -56,22 +60,14 @@ class _Line(QWidget):
         layout.addWidget(text, 1)
         for offer in notice.offers:
             button = QPushButton(offer)
-            button.clicked.connect(partial(self._answer, offer))
+            button.clicked.connect(lambda _=False, offer=offer: answer(offer))
             layout.addWidget(button)
         dismiss = described(QToolButton(), "Dismiss", "Dismiss this notice")
         dismiss.setText("✕")
         dismiss.setAutoRaise(True)
-        dismiss.clicked.connect(self._dismiss)
+        dismiss.clicked.connect(lambda: answer(None))
         layout.addWidget(dismiss)
         self.setLayout(layout)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         QPainter(self).fillRect(self.rect(), QColor(colours().notice))
-
-    def _answer(self, offer: str, *_: object) -> None:
-        self._dismiss()
-        self.notice.offers[offer]()
-
-    def _dismiss(self) -> None:
-        if self.notice in self._bar.notices:
-            self._bar.remove(self)

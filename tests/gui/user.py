@@ -1,11 +1,15 @@
 """What a person does to the window, and what they see."""
 
+import io
+from dataclasses import replace
+
 import numpy as np
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QMimeData, QObject, QPoint, QPointF, Qt
+from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from pcadesk.document.images import Crop
 from tests.waiting import wait_until
 
 LEFT = Qt.MouseButton.LeftButton
@@ -70,6 +74,42 @@ def drag(widget, *points, modifier=Qt.KeyboardModifier.NoModifier):
     for point in points[1:]:
         QTest.mouseMove(widget, point)
     QTest.mouseRelease(widget, LEFT, modifier, points[-1])
+
+
+def click_point(window, x, y):
+    find(window, "tabs").setCurrentIndex(1)
+    QTest.mouseClick(find(window, "ellipseCanvas").viewport(), LEFT, pos=QPoint(x, y))
+
+
+def crop(window, width):
+    workspace = window.app.document.workspace
+    recipe = replace(workspace.images.recipe, crop=Crop(0, 0, width, 4))
+    images = replace(workspace.images, recipe=recipe)
+    window.app.document.edit("Crop", replace(workspace, images=images))
+
+
+def png_of(image, **options):
+    image.save(file := io.BytesIO(), "PNG", **options)
+    return file.getvalue()
+
+
+def paste_image(window, png):
+    data, picture = QMimeData(), QImage.fromData(png)
+    data.setData("image/png", png)
+    data.setImageData(picture)
+    copy, no_key = Qt.DropAction.CopyAction, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(99, 99), copy, data, LEFT, no_key))
+    settle(window)
+
+
+def crash(window):
+    """End a window as a kill does that comes once its recovery copy is up to date."""
+    settle(window)
+    store = window.app.store
+    store._timer.timeout.emit()
+    window.app.worker.close()
+    store._recovery.discard = store._recovery.unlock
+    window.close()
 
 
 def texts(widget):
