@@ -68,13 +68,14 @@ def trim(entries):
     ]
 
 
-def strip_python(internal):
-    """Take the debugging data, a tenth of the bundle, out of a Python that was built from source.
+def strip_debugging_data(internal):
+    """Shrink NumKong, and a Python that was built from source, by a quarter of the bundle.
 
     Nothing else is stripped: `strip` can break a library that was rewritten after linking, as
-    those in wheels are.
+    most of those in wheels are.
     """
-    for library in [*internal.glob("libpython3*"), *internal.glob("python3*/lib-dynload/*.so")]:
+    patterns = "libpython3*", "python3*/lib-dynload/*.so", "numkong/*.so"
+    for library in (path for pattern in patterns for path in internal.glob(pattern)):
         if b".debug_info" in library.read_bytes():
             subprocess.run(["strip", "--strip-debug", library], check=True)
 

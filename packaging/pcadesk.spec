@@ -43,7 +43,7 @@ if sys.platform == "win32":
 folder = COLLECT(*programs, binaries, datas, name="pcadesk", upx=False)
 
 if sys.platform == "linux":
-    contents.strip_python(Path(folder.name, "_internal"))
+    contents.strip_debugging_data(Path(folder.name, "_internal"))
 
 if sys.platform == "darwin":
     own_types = {"pcaz": "PCA Desk compressed image", "pcadesk": "PCA Desk workspace"}

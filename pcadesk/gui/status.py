@@ -27,14 +27,14 @@ class StatusBar(QStatusBar):
         # Polled, so that a job which ends within a blink never flashes up.
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_activity)
-        cancel.clicked.connect(self._cancel)
-        worker.changed.connect(self._watch)
-        notices.mentioned.connect(self._mention)
+        cancel.clicked.connect(self._on_cancel_clicked)
+        worker.changed.connect(self._on_worker_changed)
+        notices.mentioned.connect(self._on_mentioned)
 
-    def _mention(self, sentence: str) -> None:
+    def _on_mentioned(self, sentence: str) -> None:
         self.showMessage(sentence, 6000)
 
-    def _watch(self) -> None:
+    def _on_worker_changed(self) -> None:
         if not self._timer.isActive() and self._worker.visible_jobs:
             self._timer.start()
 
@@ -47,6 +47,6 @@ class StatusBar(QStatusBar):
         else:
             self._timer.stop()
 
-    def _cancel(self) -> None:
+    def _on_cancel_clicked(self) -> None:
         for job in self._worker.visible_jobs[:1]:
             self._worker.cancel(job)
