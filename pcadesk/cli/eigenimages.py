@@ -7,7 +7,7 @@ from pcadesk.cli.arguments import share, whole_number
 from pcadesk.cli.inputs import add_image_arguments, read_inputs
 from pcadesk.cli.terminal import print_json, progress_line
 from pcadesk.core import choose_k
-from pcadesk.core.analysis import Analysis, analyse
+from pcadesk.core.analysis import Analysis
 from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.layouts import SINGLE_LAYOUTS
@@ -15,6 +15,7 @@ from pcadesk.core.outliers import find_outliers
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.wording import count, percent
 from pcadesk.document.image_set import ImageSet
+from pcadesk.document.images import Recipe, analyse
 from pcadesk.files import results
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
@@ -96,9 +97,9 @@ def run(arguments: argparse.Namespace) -> None:
 def _decompose(
     images: ImageSet, arguments: argparse.Namespace, progress: Progress
 ) -> tuple[Analysis, int]:
-    layout = "set" if len(images.names) > 1 else arguments.layout
+    recipe = Recipe(arguments.layout, not arguments.no_center)
     first = arguments.k or DEFAULT_K
-    analysis = analyse(images.pixels, layout, first, not arguments.no_center, progress)
+    analysis = analyse(images, recipe, first, progress)
     if arguments.variance:
         return choose_k.by_variance(analysis, arguments.variance, progress)
     if arguments.denoise:

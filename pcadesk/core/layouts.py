@@ -1,16 +1,20 @@
 """How images become samples, and back.
 
 Every layout cuts the pixels into equal blocks, one block a sample. So a layout is only a rule for
-the size of a block, and a new one is a line in `LAYOUTS`.
+the size of a block, and a new one is a record in `LAYOUTS`.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.errors import InputError
+
+MOST_COLOURS = 4
+"""An image with more channels than this is a cube: each of its pixels holds a spectrum."""
 
 
 @dataclass(frozen=True)
@@ -18,20 +22,72 @@ class Layout:
     title: str
     sample: str
     """What one sample is called."""
+    component: str
+    """What the picture of one component is called."""
     block: Callable[[int, int], tuple[int, int]]
     """The height and width of a sample, from those of the image. Each is the image's own, or a
     power of two: then the block can be shrunk to the screen by itself."""
+    accepts: Callable[[int, int], bool] = lambda images, channels: images == 1
+    """Whether it applies to so many images of so many channels."""
+    per_pixel: bool = False
+    """Whether a sample is one pixel through all the images, not a part of one image."""
 
 
 LAYOUTS = {
-    "rows": Layout("Rows", "row", lambda height, width: (1, width)),
-    "tiles": Layout("Tiles, 8 × 8", "tile", lambda height, width: (8, 8)),
-    "tiles16": Layout("Tiles, 16 × 16", "tile", lambda height, width: (16, 16)),
-    "tiles32": Layout("Tiles, 32 × 32", "tile", lambda height, width: (32, 32)),
-    "set": Layout("Whole images", "image", lambda height, width: (height, width)),
+    "set": Layout(
+        "Whole images", "image", "Eigenimage", lambda h, w: (h, w), lambda n, channels: n > 1
+    ),
+    "rows": Layout("Rows", "row", "Layer", lambda h, w: (1, w)),
+    "tiles": Layout("Tiles, 8 × 8", "tile", "Eigen-tile", lambda h, w: (8, 8)),
+    "tiles16": Layout("Tiles, 16 × 16", "tile", "Eigen-tile", lambda h, w: (16, 16)),
+    "tiles32": Layout("Tiles, 32 × 32", "tile", "Eigen-tile", lambda h, w: (32, 32)),
+    "pixels": Layout(
+        "Pixels",
+        "pixel",
+        "Map",
+        lambda h, w: (1, 1),
+        lambda n, channels: n * channels > 1,
+        per_pixel=True,
+    ),
 }
-SINGLE_LAYOUTS = tuple(name for name in LAYOUTS if name != "set")
-"""Those that one image can have."""
+SINGLE_LAYOUTS = ("rows", "tiles", "tiles16", "tiles32")
+
+
+def is_cube(shape: tuple[int, ...]) -> bool:
+    """Say whether images of this shape (n, h, w[, c]) are one image with a spectrum a pixel."""
+    return shape[0] == 1 and len(shape) == 4 and shape[3] > MOST_COLOURS
+
+
+def layouts_for(shape: tuple[int, ...]) -> list[str]:
+    """Return the layouts that apply to images of this shape (n, h, w[, c])."""
+    channels = shape[3] if len(shape) == 4 else 1
+    return [name for name, layout in LAYOUTS.items() if layout.accepts(shape[0], channels)]
+
+
+def layout_for(shape: tuple[int, ...], chosen: str | None = None) -> str:
+    """Return the chosen layout if it applies to images of this shape, or else their default."""
+    names = layouts_for(shape)
+    if chosen in names:
+        return chosen
+    return "pixels" if is_cube(shape) else names[0]
+
+
+def parse_numbers(text: str) -> tuple[int, ...]:
+    """Return the positions, from 0, of bands or components listed from 1, as in "1-5, 104"."""
+    positions: set[int] = set()
+    for part in re.sub(r"\s*[-–]\s*", "-", text).replace(",", " ").split():
+        found = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part, re.ASCII)
+        if not found or not 0 < int(found[1]) <= int(found[2] or found[1]):
+            raise InputError(f'"{text}" is not a list of numbers from 1, such as 1-5, 104.')
+        positions.update(range(int(found[1]) - 1, int(found[2] or found[1])))
+    return tuple(sorted(positions))
+
+
+def format_numbers(positions: Iterable[int]) -> str:
+    """Return positions from 0 as `parse_numbers` reads them."""
+    numbers = np.array(sorted(positions)) + 1
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def with_channels(pixels: Array) -> Array:
@@ -44,12 +100,14 @@ def blocks_in(length: int, block: int) -> int:
     return -(-length // block)
 
 
-def to_samples(pixels: Array, block: tuple[int, int], padding: Any = "edge") -> Array:
+def to_samples(pixels: Array, block: tuple[int, int]) -> Array:
     """Cut images (n, h, w, c) into samples (m, block height, block width, c), in reading order."""
     n, height, width, channels = pixels.shape
+    if block == (height, width):
+        return pixels
     extra = (-height % block[0], -width % block[1])
     if any(extra):
-        pixels = np.pad(pixels, [(0, 0), (0, extra[0]), (0, extra[1]), (0, 0)], padding)
+        pixels = np.pad(pixels, [(0, 0), (0, extra[0]), (0, extra[1]), (0, 0)], "edge")
     down, across = blocks_in(height, block[0]), blocks_in(width, block[1])
     lines = pixels.reshape(n * down, block[0], across, block[1] * channels)
     return _swap_lines(lines).reshape(-1, *block, channels)

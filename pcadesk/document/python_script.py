@@ -60,9 +60,9 @@ def _sampling(analysis: Analysis) -> list[str]:
             f"tiles = image.reshape(len(image) // {height}, {height}, -1, {width * channels})",
             f"X = tiles.swapaxes(1, 2).reshape(-1, {height * width * channels}).astype(float)",
         ]
-    if analysis.known is not None and analysis.layout == "set":
+    if analysis.missing and analysis.layout == "set":
         lines.append("X[:, ~np.isfinite(X).all(axis=0)] = 0  # NaN is left out")
-    elif analysis.known is not None:
+    elif analysis.missing:
         lines.append("X[~np.isfinite(X)] = np.nan")
         lines.append("X = np.where(np.isnan(X), np.nan_to_num(np.nanmean(X, axis=0)), X)")
     return lines

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from pcadesk.core import choose_k
-from pcadesk.core.analysis import analyse
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.quality import psnr_between
 from pcadesk.document.image_set import ImageSet
+from pcadesk.document.images import Recipe, analyse
 from pcadesk.files.images import decode_image, encode_image
 from pcadesk.files.pcaz import Compressed
 
@@ -32,19 +32,19 @@ def rebuilt_file(
     encode_image(corner, suffix)  # A format that cannot hold these is refused before the work.
     layout = layout or ("set" if len(images.pixels) > 1 else "rows")
     analysis = analyse(
-        images.pixels, layout, 50 if k is None else k, progress=subprogress(progress, 0, 0.3)
+        images, Recipe(layout), 50 if k is None else k, progress=subprogress(progress, 0, 0.3)
     )
     growing = subprogress(progress, 0.3, 0.9)
 
     @lru_cache(maxsize=2)
     def export(k: int) -> Compressed:
-        rebuilt = replace(images, pixels=analysis.rebuild(k))
+        rebuilt = replace(images, pixels=analysis.rebuild(k, dtype=images.pixels.dtype))
         data = encode_image(rebuilt, suffix)
         if suffix in _LOSSY:
             rebuilt = decode_image(data, f"image{suffix}")
             reached = psnr_between(images.pixels, rebuilt.pixels, analysis.peak)
         else:
-            reached = analysis.psnr(k)
+            reached = analysis.psnr(k, dtype=images.pixels.dtype)
         return Compressed(data, reached, analysis.peak, k, layout, rebuilt)
 
     def first_k(holds: Callable[[Compressed], bool], least: int) -> int | None:
@@ -68,7 +68,7 @@ def rebuilt_file(
         return export(analysis.count if too_large is None else too_large - 1)
     if psnr is None:
         return export(analysis.count)
-    analysis, k = choose_k.by_psnr(analysis, psnr, growing)
+    analysis, k = choose_k.by_psnr(analysis, psnr, growing, images.pixels.dtype)
     # A lossy format adds a loss of its own.
     if (k := first_k(lambda file: file.psnr >= psnr, k)) is None:
         raise InputError(

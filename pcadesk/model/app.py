@@ -31,7 +31,7 @@ class AppModel(QObject):
     @property
     def at_rest(self) -> bool:
         """Whether every result is in."""
-        return not (self.worker.busy or getattr(self.images, "pending", False))
+        return not self.worker.busy
 
     def close(self) -> None:
         self.worker.close()

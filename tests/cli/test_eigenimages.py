@@ -64,7 +64,7 @@ def test_denoising_finds_the_patterns_and_the_damaged_frames(run, tmp_path):
     result = run(source, "--denoise", "--rebuilt", rebuilt)
     assert (result["k"], result["outliers"]) == (4, [])
     denoised = read_images(rebuilt)
-    assert denoised.pixels.dtype == np.uint16
+    assert denoised.pixels.dtype == np.float32
     assert denoised.pixel_size.x == pytest.approx(0.25)
     assert np.std(denoised.pixels.reshape(clean.shape) - clean) < 30 / 4
 

@@ -4,18 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import block_reduce
 
-from pcadesk.core.analysis import analyse
 from pcadesk.core.rasters import Mix, Patch, Pixels, shrink, sketch, whole
+from tests.analyses import analyse_pixels
 
 
 def exact_and_picture(layout, height, width, k=3):
     """Return the float image that k components give, by the formula, and its raster."""
     n = 6 if layout == "set" else 1
     pixels = np.random.default_rng(0).normal(100, 30, (n, height, width, 3))
-    analysis = analyse(pixels, layout)
+    analysis = analyse_pixels(pixels, layout)
     k = min(k, analysis.count)
     scores = analysis.pca.scores[: len(analysis.samples) // n, :k]
-    return analysis.rebuild(k)[0], analysis.picture(scores)
+    return analysis.rebuild(k, dtype=float)[0], analysis.picture(scores)
 
 
 layouts = st.sampled_from(["rows", "tiles", "tiles16", "set"])

@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from pcadesk.core.analysis import analyse
+from pcadesk.document.images import analyse
 from pcadesk.files.resources import SAMPLES
 from pcadesk.files.sources import read_source
 from pcadesk.files.workspace import open_workspace, save_workspace
@@ -160,13 +160,7 @@ class Person:
         settle(self.window)
         study, frame = app.document.workspace.images, app.images.preview.frame
         if analysis := app.images.pca.analysis:
-            images = read_source(study.source)
-            images = study.recipe.crop.of(images) if study.recipe.crop else images
-            pixels = np.delete(
-                images.pixels, [each.position for each in study.recipe.excluded], axis=0
-            )
-            layout = "set" if len(images.names) > 1 else study.recipe.layout
-            afresh = analyse(np.ascontiguousarray(pixels), layout, 1, study.recipe.center)
+            afresh = analyse(read_source(study.source), study.recipe, 1)
             assert analysis.pca.eigenvalues[:1] == pytest.approx(afresh.pca.eigenvalues, rel=1e-4)
             expected = render(app.images.preview.scene, app.images.preview.viewport.patch, None)
             assert frame.result.image == expected.result.image

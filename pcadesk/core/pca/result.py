@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
+from pcadesk.core.lazy import LazyArray
 
 _BLOCK = 2**21  # Values that `project` centres at a time.
 
@@ -109,6 +111,8 @@ class PCA:
 
 def as_samples(data: ArrayLike) -> Array:
     """Return `data` as a real array (n, ...), without copying one that is an array already."""
+    if isinstance(data, LazyArray):
+        return cast(Array, data)
     if type(data) is not np.ndarray and np.ma.is_masked(data):
         raise InputError("The data has masked values, which must be filled in first.")
     try:

@@ -89,14 +89,14 @@ class Commands(QObject):
             "Project": self._project,
             "Uncrop": lambda: pca.crop(None),
             "Exclude": lambda: pca.set_excluded(pca.excluded ^ {model.view.position}),
-            "ExcludeOdd": lambda: pca.set_excluded(pca.excluded | set(model.diagnostics.odd)),
+            "ExcludeOdd": lambda: pca.set_excluded(pca.excluded | set(model.diagnostics.outliers)),
             "IncludeAll": lambda: pca.set_excluded(()),
         }
         for name, handler in handlers.items():
             actions.bind(name, handler)
         model.view.changed.connect(self._enable)
         model.source.changed.connect(self._enable)
-        model.diagnostics.odd_changed.connect(self._enable)
+        model.diagnostics.outliers_changed.connect(self._enable)
         self._enable()
 
     def _enable(self) -> None:
@@ -109,7 +109,7 @@ class Commands(QObject):
             "Crop Measure": pca.images is not None,
             "Uncrop": pca.recipe.crop is not None,
             "Exclude": pca.is_set and not view.shows_projected_image,
-            "ExcludeOdd": bool(self._model.diagnostics.odd),
+            "ExcludeOdd": bool(self._model.diagnostics.outliers),
             "IncludeAll": bool(pca.excluded),
         }.items():
             for name in names.split():

@@ -63,6 +63,6 @@ class Figures(QWidget):
         self._variance.setText(percent(analysis.running_shares[k]))
         about = "≈ " if diagnostics.psnr is None and not analysis.is_exact(k) else ""
         self._psnr.setText(about + decibels(diagnostics.best_psnr))
-        stored, original = analysis.values_stored(k), analysis.pixels.size
+        stored, original = analysis.values_stored(k), analysis.size
         self._stored.setText(percent(stored / original))
         self._counts.setText(f"{stored:,} of {original:,}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
-from pcadesk.core.layouts import LAYOUTS, SINGLE_LAYOUTS
+from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.wording import count, pixel_size
 from pcadesk.document.images import ImagesState
 from pcadesk.files.images.matching import colour_of, depth_of
@@ -14,7 +14,7 @@ from pcadesk.gui.actions import Actions
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label, panel, row, tooltip
 from pcadesk.gui.images.figures import Figures
-from pcadesk.gui.images.odd import OddImages
+from pcadesk.gui.images.outliers import OutlierRows
 from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.model import ImagesModel
@@ -28,7 +28,7 @@ class SidePanel(QWidget):
         for line in (self._name, self._form, self._scale):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._layout = ChoiceBox(
-            {name: LAYOUTS[name].title for name in SINGLE_LAYOUTS},
+            {name: LAYOUTS[name].title for name in LAYOUTS},
             "Layout",
             "What PCA compares within one image: its rows of pixels, whose loss is plain to see, "
             "or small tiles, which compress better.",
@@ -49,7 +49,7 @@ class SidePanel(QWidget):
             self._axis_row,
             row(self._layout_row, self._centre, None, gap=2 * GAP),
             Figures(model),
-            OddImages(model, actions),
+            OutlierRows(model, actions),
             self.spectrum,
             None,
         )
@@ -83,7 +83,7 @@ class SidePanel(QWidget):
             line.setText(line.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
             line.setToolTip(tooltip(text))
         self._layout_row.setVisible(not self._pca.is_set)
-        self._layout.show_choice(recipe.layout)
+        self._layout.show_choice(self._pca.layout)
         self._centre.setChecked(recipe.center)
         self._axis_row.setVisible(bool(images and images.axes))
         if images and images.axes:

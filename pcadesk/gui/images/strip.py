@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described
+from pcadesk.gui.images.outliers import REASONS
 from pcadesk.gui.images.thumbnails import Thumbnails
 from pcadesk.model.images.model import ImagesModel
 
@@ -24,7 +25,7 @@ class Strip(Thumbnails):
         self._pca.images_changed.connect(self._show_images)
         self._view.changed.connect(self._follow_view)
         self._view.contrast_changed.connect(self.redraw)
-        self._findings.odd_changed.connect(self.viewport().update)
+        self._findings.outliers_changed.connect(self.viewport().update)
         self._show_images()
 
     def picture(self, row: int, longest: int) -> QImage:
@@ -38,14 +39,14 @@ class Strip(Thumbnails):
     def tip(self, row: int) -> str:
         if self._pca.images is None:
             return ""
-        why = f"\nIt is odd: {self._findings.odd[row]}." if self.is_flagged(row) else ""
+        why = f"\nIt is {REASONS[self._findings.outliers[row]]}." if self.is_flagged(row) else ""
         return f"Image {row + 1:,}: {self._pca.images.names[row]}{why}"
 
     def is_dimmed(self, row: int) -> bool:
         return row in self._pca.excluded
 
     def is_flagged(self, row: int) -> bool:
-        return row in self._findings.odd
+        return row in self._findings.outliers
 
     def _show_images(self) -> None:
         count, height, width = self._pca.images.pixels.shape[:3] if self._pca.images else (0, 1, 1)

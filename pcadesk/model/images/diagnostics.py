@@ -1,115 +1,112 @@
-"""The figures that need a pass over the pixels: exact PSNR, and the odd images."""
+"""The figures that need a pass over the pixels: the exact PSNR, and the outliers of a set."""
 
-from functools import partial
+from enum import Enum, auto
 
-from PySide6.QtCore import QObject, QTimer, Signal
+import numpy as np
+from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.noise import LARGEST_EXACT
-from pcadesk.core.outliers import Outliers, find_outliers
-from pcadesk.core.quality import psnr_between
-from pcadesk.core.rasters import whole
+from pcadesk.core.outliers import find_outliers
+from pcadesk.core.progress import Progress
+from pcadesk.core.quality import psnr_between, rms_error
+from pcadesk.core.rasters import Raster, whole
+from pcadesk.document.image_set import ImageSet, missing_mask
+from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.view import ViewModel
-from pcadesk.model.worker import Policy, Worker
+from pcadesk.model.worker import Worker
+
+_REST = 120
+"""Milliseconds. Measuring waits for the hand to rest, so that a drag has the processor."""
+
+
+class OutlierKind(Enum):
+    BLANK = auto()
+    SCORES = auto()
+    """Hotelling's T² is past its limit."""
+    RESIDUAL = auto()
 
 
 class Diagnostics(QObject):
     psnr_changed = Signal()
-    odd_changed = Signal()
+    outliers_changed = Signal()
 
     def __init__(
         self, pca: PcaModel, view: ViewModel, worker: Worker, parent: QObject | None = None
     ) -> None:
         super().__init__(parent)
         self._pca, self._view = pca, view
-        self._whole_jobs = worker.queue(Policy.REPLACE, threads=1)
-        self._shown_jobs = worker.queue(Policy.REPLACE, threads=1)
-        self._odd_jobs = worker.queue(Policy.REPLACE, threads=2)
-        # Measuring waits for the hand to rest, so that a drag has the processor to itself.
-        self._rest = QTimer(self, singleShot=True, interval=120)
-        self._rest.timeout.connect(self._measure)
-        self._measured: object = None
-        self._judged: Analysis | None = None
-        self.psnr: float | None = None
-        """Of the image or the whole set, as exported. None until it has been measured."""
-        self.shown_psnr: float | None = None
-        """Of the one image of a set that is shown."""
-        self.odd: dict[int, str] = {}
-        """The positions of the flagged images, and why each is."""
-        view.changed.connect(self._follow_view)
-        pca.analysis_changed.connect(self._find_odd_images)
+        self._whole = AsyncResult(worker, _measure_whole, threads=1, delay=_REST)
+        self._shown = AsyncResult(worker, _measure_shown, threads=1, delay=_REST)
+        self._outliers = AsyncResult(worker, _find_outliers, "Looking for outliers", delay=_REST)
+        self._whole.changed.connect(self.psnr_changed)
+        self._shown.changed.connect(self.psnr_changed)
+        self._outliers.changed.connect(self.outliers_changed)
+        view.changed.connect(self._on_view_changed)
+        pca.analysis_changed.connect(self._on_analysis_changed)
 
     @property
-    def pending(self) -> bool:
-        return self._rest.isActive()
+    def psnr(self) -> float | None:
+        """Of the image or the whole set, as exported. None until it has been measured."""
+        return self._whole.current
 
     @property
     def best_psnr(self) -> float:
-        """`psnr`, or until that is measured what the spectrum foretells."""
+        """`psnr`, or until that is measured the estimate from the spectrum."""
         if self.psnr is None and self._pca.analysis:
             return self._pca.analysis.estimated_psnr(self._pca.k_at_hand)
         return self.psnr or 0.0
 
-    def _follow_view(self) -> None:
+    @property
+    def rms_error(self) -> float:
+        """What `best_psnr` stands for, in the data's own units."""
+        return rms_error(self.best_psnr, self._pca.analysis.peak) if self._pca.analysis else 0.0
+
+    @property
+    def shown_psnr(self) -> float | None:
+        """Of the one image of a set that is shown."""
+        return self._shown.current
+
+    @property
+    def outliers(self) -> dict[int, OutlierKind]:
+        """By their positions in the set."""
+        return self._outliers.current or {}
+
+    def _on_view_changed(self) -> None:
+        analysis, original = self._pca.analysis, self._view.original
+        self._whole.update((analysis, self._pca.k_at_hand) if analysis else None)
+        if analysis and original and self._pca.is_set and (picture := self._view.picture()):
+            self._shown.update((analysis, picture, original.images, original.position))
+        else:
+            self._shown.clear()
+        self.psnr_changed.emit()
+
+    def _on_analysis_changed(self) -> None:
         analysis = self._pca.analysis
-        subject = analysis and (id(analysis.samples), self._pca.k_at_hand)
-        if subject != self._measured:
-            self._whole_jobs.cancel()
-            self._measured, self.psnr = subject, None
-        self._shown_jobs.cancel()
-        self.shown_psnr = None
-        self._rest.start()
-        self.psnr_changed.emit()
-
-    def _measure(self) -> None:
-        analysis, original, picture = self._pca.analysis, self._view.original, self._view.picture()
-        if analysis is None or original is None or picture is None:
-            return
-        if self.psnr is None and not self._whole_jobs.busy:
-            self._whole_jobs.submit(partial(analysis.psnr, self._pca.k_at_hand), self._take_psnr)
-        if self._pca.is_set:
-            pixels = original.images.pixels[original.position]
-            self._shown_jobs.submit(
-                lambda progress: psnr_between(
-                    pixels, whole(picture, pixels.dtype, progress), analysis.peak
-                ),
-                self._take_shown_psnr,
-            )
-
-    def _take_psnr(self, psnr: float) -> None:
-        self.psnr = psnr
-        self.psnr_changed.emit()
-
-    def _take_shown_psnr(self, psnr: float) -> None:
-        self.shown_psnr = psnr
-        self.psnr_changed.emit()
-
-    def _find_odd_images(self) -> None:
-        analysis = self._pca.analysis
-        if analysis is None:
-            self._odd_jobs.cancel()
-            self._judged, self.odd = None, {}
-            self.odd_changed.emit()
-        elif self._pca.is_set and self._judged is None:
-            if (
-                analysis.pca.spectrum is None
-                and self._pca.growing
-                and analysis.max_rank <= LARGEST_EXACT
-            ):
-                return  # The components that are on their way will spare this most of its work.
-            self._judged = analysis
-            work = partial(find_outliers, analysis.samples, analysis.pca)
-            self._odd_jobs.submit(work, self._take_outliers, "Looking for odd images")
-
-    def _take_outliers(self, found: Outliers) -> None:
-        self.odd = {int(self._pca.included[index]): _why(found, index) for index in found.flagged}
-        self.odd_changed.emit()
+        if analysis is None or analysis.layout != "set":
+            self._outliers.clear()
+        elif self._outliers.request is None:
+            self._outliers.update(analysis)
 
 
-def _why(found: Outliers, index: int) -> str:
-    if found.blank[index]:
-        return "blank"
-    if found.t2[index] > found.t2_limit:
-        return "far out in its scores (T²)"
-    return "unlike anything that the eigenimages can rebuild (residual)"
+def _measure_whole(request: tuple[Analysis, int], progress: Progress) -> float:
+    return request[0].psnr(request[1], progress)
+
+
+def _measure_shown(request: tuple[Analysis, Raster, ImageSet, int], progress: Progress) -> float:
+    analysis, picture, images, position = request
+    original, rebuilt = images.pixels[position], whole(picture, analysis.dtype, progress)
+    if (missing := missing_mask(original, images.no_data)) is not None:
+        original = np.where(missing, np.nan, original)
+    return psnr_between(original, rebuilt, analysis.peak)
+
+
+def _find_outliers(analysis: Analysis, progress: Progress) -> dict[int, OutlierKind]:
+    found = find_outliers(analysis.samples, analysis.pca, progress)
+
+    def kind(index: int) -> OutlierKind:
+        if found.blank[index]:
+            return OutlierKind.BLANK
+        return OutlierKind.SCORES if found.t2[index] > found.t2_limit else OutlierKind.RESIDUAL
+
+    return {int(analysis.included[index]): kind(index) for index in found.flagged}

@@ -20,7 +20,7 @@ class ImagesModel(TabModel):
     def __init__(self, document: Document, worker: Worker, writes: WriteQueue) -> None:
         super().__init__(document, worker, writes)
         self.source = SourceModel(document, worker, self)
-        self.pca = PcaModel(self.source, document, worker, self.notices, self)
+        self.pca = PcaModel(self.source, document, worker, self)
         self.preview = Preview(worker, self)
         self.view = ViewModel(self.source, self.pca, self.preview, worker, self.notices, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
@@ -30,7 +30,3 @@ class ImagesModel(TabModel):
     @property
     def input_files(self) -> Iterable[Path]:
         return self.source.images.files if self.source.images else ()
-
-    @property
-    def pending(self) -> bool:
-        return self.pca.growing or self.diagnostics.pending

@@ -1,77 +1,112 @@
 """The decomposition that the workspace asks for, and the edits that change it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.analysis import Analysis, analyse
+from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.layouts import LAYOUTS, blocks_in, with_channels
+from pcadesk.core.layouts import layout_for, layouts_for, with_channels
 from pcadesk.core.pca import is_quick
-from pcadesk.core.progress import Cancelled, Progress
-from pcadesk.document.image_set import ImageSet, subset
-from pcadesk.document.images import Crop, Exclusion, Recipe
+from pcadesk.core.preprocessing import DataMatrix
+from pcadesk.core.progress import Progress
+from pcadesk.core.wording import count
+from pcadesk.document.image_set import ImageSet
+from pcadesk.document.images import Crop, Exclusion, ImagesState, Recipe, analyse
+from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.document import Document
 from pcadesk.model.images.source import SourceModel
-from pcadesk.model.notices import Notices
 from pcadesk.model.worker import Policy, Worker
 
 FIRST_COMPONENTS = 50
 """What a large input gets first, so that the slider works while the rest are computed."""
 BUDGET = 1 << 30
-"""The bytes of components and scores that are computed without being asked for."""
+"""More components are computed in the background, until they and their scores take this much."""
 STARTING_SHARE = 0.95
 
 Rule = Callable[[Analysis, Progress], tuple[Analysis, int]]
 
 
+@dataclass(frozen=True)
+class _Decomposition:
+    analysis: Analysis
+    exclusions: dict[int, Exclusion]
+    """By the positions at which their images were found."""
+
+
 class PcaModel(QObject):
     images_changed = Signal()
     analysis_changed = Signal()
-    """The analysis went, came, or gained components."""
+    """The analysis went, came or gained components, or a component was switched on or off."""
     k_changed = Signal()
 
     def __init__(
-        self,
-        source: SourceModel,
-        document: Document,
-        worker: Worker,
-        notices: Notices,
-        parent: QObject | None = None,
+        self, source: SourceModel, document: Document, worker: Worker, parent: QObject | None = None
     ) -> None:
         super().__init__(parent)
-        self._source, self._document, self._notices = source, document, notices
-        self._first = worker.queue(Policy.REPLACE)
-        self._more = worker.queue(Policy.REPLACE, threads=2)
+        self._source, self._document, self._notices = source, document, worker.notices
+        self._first = AsyncResult(worker, _decompose, "Decomposing", threads=4)
+        # The delay gives the first picture the processor before the remaining components.
+        self._more = AsyncResult(worker, _grow, "Computing more components", delay=150)
         self._choosing = worker.queue(Policy.REPLACE, threads=2)
-        # The first frame gets the processor before the remaining components do.
-        self._pause = QTimer(self, singleShot=True, interval=150)
-        self._pause.timeout.connect(self._fill_in)
         self._uncropped: ImageSet | None = None
-        self._wished_k: int | None = None
-        self._starting_k = self._coming = 0
-        self.recipe = Recipe()
+        self._exclusions: dict[int, Exclusion] = {}
+        self._starting_k = 0
+        self.state = ImagesState()
+        """The workspace's, as far as this model has followed it."""
         self.images: ImageSet | None = None
         """The source's images, cropped. The excluded ones are still among them."""
         self.excluded: frozenset[int] = frozenset()
         self.included: Array = np.arange(0)
-        """The positions in `images` of the analysis's images."""
+        """The positions in `images` of the others."""
         self.analysis: Analysis | None = None
-        source.changed.connect(self._follow)
-        document.changed.connect(self._follow)
+        self._first.changed.connect(self._on_first_changed)
+        self._more.changed.connect(self._on_more_changed)
+        source.changed.connect(self._on_state_changed)
+        document.changed.connect(self._on_state_changed)
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.state.recipe
 
     @property
     def is_set(self) -> bool:
+        """Whether there are several images, in whichever layout."""
         return self.images is not None and len(self.images.names) > 1
 
     @property
+    def layouts(self) -> list[str]:
+        """The layouts that apply to the images."""
+        return layouts_for(self.images.pixels.shape) if self.images else []
+
+    @property
+    def layout(self) -> str:
+        """The layout in force."""
+        return layout_for(self.images.pixels.shape, self.recipe.layout) if self.images else "rows"
+
+    @property
+    def excluded_bands(self) -> frozenset[int]:
+        return self.recipe.bands_excluded_from(self.images) if self.images else frozenset()
+
+    @property
+    def switched_off(self) -> frozenset[int]:
+        return frozenset(self.recipe.switched_off)
+
+    @property
     def k(self) -> int:
-        """The k on the slider."""
-        wish = self._starting_k if self._wished_k is None else self._wished_k
-        return min(wish, self.analysis.max_rank) if self.analysis else 0
+        """The k on the slider. It falls back to those at hand if computing more has stopped."""
+        if self.analysis is None:
+            return 0
+        most = self.analysis.count if self._more.error else self.analysis.max_rank
+        return min(self._wanted_k, most)
+
+    @property
+    def _wanted_k(self) -> int:
+        return self._starting_k if self.state.k is None else self.state.k
 
     @property
     def k_at_hand(self) -> int:
@@ -80,136 +115,182 @@ class PcaModel(QObject):
 
     @property
     def growing(self) -> bool:
-        return self._more.busy or self._pause.isActive()
+        return self._more.busy
+
+    def edit(self, label: str, gesture: object = None, **changes: Any) -> None:
+        """Change fields of the `ImagesState`, as one step of undo."""
+        workspace = self._document.workspace
+        state = replace(workspace.images, **changes)
+        self._document.edit(label, replace(workspace, images=state), gesture)
 
     def set_k(self, k: int, gesture: object = None) -> None:
         self._choosing.cancel()
         if self.analysis and (k := max(0, min(k, self.analysis.max_rank))) != self.k:
-            self._edit("Change k", gesture, k=k)
+            self.edit("Change k", gesture, k=k)
+            self._resume_if_short()
 
     def choose_k(self, rule: Rule) -> None:
         """Set k by one of the rules in `core.choose_k`."""
         if self.analysis:
-            self._choosing.submit(partial(rule, self.analysis), self._take_choice, "Choosing k")
+            self._choosing.submit(partial(rule, self.analysis), self._on_chosen, "Choosing k")
 
     def set_layout(self, layout: str) -> None:
-        if layout != self.recipe.layout:
-            self._edit("Change Layout", recipe=replace(self.recipe, layout=layout), k=None)
+        if layout != self.layout:
+            # Scaling and bands are offered only for pixels, so they must not linger unseen.
+            kept = Recipe(layout, self.recipe.center, self.recipe.crop, self.recipe.excluded)
+            self.edit("Change Layout", recipe=kept, k=None)
 
     def set_centred(self, center: bool) -> None:
-        if center != self.recipe.center:
-            self._edit("Change Centring", recipe=replace(self.recipe, center=center))
+        self._edit_recipe("Change Centring", center=center)
+
+    def set_scaling(self, scaling: str) -> None:
+        self._edit_recipe("Change Scaling", scaling=scaling)
 
     def crop(self, part: Crop | None) -> None:
         """Crop to a part of what is shown now, or take the crop away."""
         if part and (old := self.recipe.crop):
             part = replace(part, left=old.left + part.left, top=old.top + part.top)
-        self._edit("Crop", recipe=replace(self.recipe, crop=part))
+        self._edit_recipe("Crop", crop=part)
 
     def set_excluded(self, positions: Iterable[int]) -> None:
-        excluded = frozenset(map(int, positions))
-        names = self.images.names if self.images else ()
-        if excluded and len(names) - len(excluded) < 2:
+        excluded, images = sorted(set(map(int, positions))), self._uncropped
+        if images is None:
+            return
+        if excluded and len(images.names) - len(excluded) < 2:
             self._notices.post("At least two images must stay in the set.")
             return
-        label = "Exclude Images" if excluded > self.excluded else "Include Images"
-        exclusions = tuple(Exclusion(position, names[position]) for position in sorted(excluded))
-        self._edit(label, recipe=replace(self.recipe, excluded=exclusions))
+        known = {i: each for i, each in self._exclusions.items() if each.checksum is not None}
+        exclusions = tuple(
+            replace(known[i], position=i) if i in known else Exclusion.of(images, i)
+            for i in excluded
+        )
+        label = "Exclude Images" if set(excluded) > self.excluded else "Include Images"
+        self._edit_recipe(label, excluded=exclusions)
 
-    def _edit(self, label: str, gesture: object = None, **changes: object) -> None:
-        workspace = self._document.workspace
-        study = replace(workspace.images, **changes)  # type: ignore[arg-type]
-        self._document.edit(label, replace(workspace, images=study), gesture)
+    def set_excluded_bands(self, bands: Iterable[int]) -> None:
+        excluded = frozenset(map(int, bands))
+        if self.images is None or excluded == self.excluded_bands:
+            return
+        if with_channels(self.images.pixels).shape[3] - len(excluded) < 1:
+            self._notices.post("At least one band must stay.")
+            return
+        label = "Exclude Bands" if excluded > self.excluded_bands else "Include Bands"
+        self._edit_recipe(label, excluded_bands=tuple(sorted(excluded)))
 
-    def _follow(self) -> None:
-        study, images = self._document.workspace.images, self._source.images
-        wish_changed, self._wished_k = study.k != self._wished_k, study.k
-        if images is not self._uncropped or study.recipe != self.recipe:
-            self._take(images, study.recipe)
-        elif wish_changed:
+    def set_switched_off(self, components: Iterable[int]) -> None:
+        off = frozenset(map(int, components))
+        label = "Switch Component Off" if off > self.switched_off else "Switch Component On"
+        self.edit(label, recipe=replace(self.recipe, switched_off=tuple(sorted(off))))
+
+    def _edit_recipe(self, label: str, **changes: Any) -> None:
+        """Decompose another way. That gives other components, so all of them are switched on."""
+        if (recipe := replace(self.recipe, **changes)) != self.recipe:
+            self.edit(label, recipe=replace(recipe, switched_off=()))
+
+    def _on_state_changed(self) -> None:
+        before, self.state = self.state, self._document.workspace.images
+        images, recipe = self._source.images, replace(self.recipe, switched_off=())
+        if images is not self._uncropped or recipe != replace(before.recipe, switched_off=()):
+            self._start(images, recipe, before.recipe)
+            return
+        if self.analysis and self.recipe != before.recipe:
             self._choosing.cancel()
-            if self.k > self._coming:
-                self._pause.start()
+            self._set_analysis(self.analysis)
+        if self.state.k != before.k:
+            self._choosing.cancel()
+            self._ask_for_more()
             self.k_changed.emit()
 
-    def _take(self, images: ImageSet | None, recipe: Recipe) -> None:
-        for queue in (self._first, self._more, self._choosing):
-            queue.cancel()
-        self._pause.stop()
-        other_images = images is not self._uncropped or recipe.crop != self.recipe.crop
-        self._uncropped, self.recipe, self.analysis = images, recipe, None
-        if other_images:
+    def _start(self, images: ImageSet | None, recipe: Recipe, before: Recipe) -> None:
+        other_source = images is not self._uncropped
+        self._uncropped, self.analysis = images, None
+        self._choosing.cancel()
+        self._more.clear()
+        if other_source or recipe.excluded != before.excluded:
+            # Until the job has looked for them, take the images to be where they were.
+            size = len(images.names) if images else 0
+            self._set_exclusions({e.position: e for e in recipe.excluded if e.position < size})
+        self._first.clear()  # Frees the old analysis before the new one is made.
+        self._first.update((images, recipe) if images else None)
+        if other_source or recipe.crop != before.crop:
             self.images = recipe.crop.of(images) if images and recipe.crop else images
-        self.excluded = recipe.excluded_from(images) if images else frozenset()
-        self.included = np.delete(np.arange(len(images.names) if images else 0), [*self.excluded])
-        if other_images:
             self.images_changed.emit()
-        self._decompose()
         self.analysis_changed.emit()
 
-    def _decompose(self) -> None:
-        if self.images is None or self.analysis or self._first.busy:
+    def _set_exclusions(self, exclusions: dict[int, Exclusion]) -> None:
+        size = len(self._uncropped.names) if self._uncropped else 0
+        self._exclusions, self.excluded = exclusions, frozenset(exclusions)
+        self.included = np.delete(np.arange(size), list(exclusions))
+
+    def _on_first_changed(self) -> None:
+        if self.analysis or (result := self._first.current) is None:
             return
-        images, included, center = self.images, self.included.tolist(), self.recipe.center
-        layout = "set" if self.is_set else self.recipe.layout
+        self._set_exclusions(result.exclusions)
+        if lost := len(self.recipe.excluded) - len(result.exclusions):
+            self._notices.post(
+                f"{count(lost, 'excluded image')} can no longer be found. "
+                "No other has been excluded instead."
+            )
+        if self._uncropped and self._uncropped.pcaz_bytes:  # It has been reduced already.
+            self._starting_k = result.analysis.max_rank
+        else:
+            self._starting_k = result.analysis.k_for_variance(STARTING_SHARE)
+        self._set_analysis(result.analysis)
 
-        def work(progress: Progress) -> Analysis:
-            pixels = np.ascontiguousarray(subset(images, included).pixels)
-            return analyse(pixels, layout, _first_k(pixels, layout), center, progress)
+    def _on_more_changed(self) -> None:
+        if self.analysis:
+            self._set_analysis(self._more.current or self.analysis)
 
-        self._first.submit(work, self._take_first, "Decomposing", self._offer_to_resume)
-
-    def _offer_to_resume(self, error: BaseException) -> None:
-        if isinstance(error, Cancelled):
-            self._notices.post("Decomposing was cancelled.", {"Start Again": self._decompose})
-
-    def _take_first(self, analysis: Analysis) -> None:
-        self._starting_k = analysis.k_for_variance(STARTING_SHARE)
-        self._take_more(analysis)
-
-    def _take_more(self, analysis: Analysis) -> None:
-        if self.analysis is None or analysis.count >= self.analysis.count:
-            self.analysis = analysis
-        self._coming = max(self.analysis.count, self._coming if self._more.busy else 0)
-        if self._next_count() > self._coming:
-            self._pause.start()
-        self.analysis_changed.emit()
-
-    def _take_choice(self, choice: tuple[Analysis, int]) -> None:
+    def _on_chosen(self, choice: tuple[Analysis, int]) -> None:
         if choice[0] is not self.analysis:
-            self._take_more(choice[0])
-        self._edit("Change k", k=choice[1])  # Even if it is the starting k, which would not last.
+            self._set_analysis(choice[0])
+        self.edit("Change k", k=choice[1])  # Even if it is the starting k, which would not last.
 
-    def _next_count(self) -> int:
-        """Return how many components to have after the next step."""
-        if self.analysis is None or self.analysis.pca.complete:
-            return 0
-        analysis = self.analysis
-        each = analysis.values_stored(1) - analysis.values_stored(0)
-        count = BUDGET // (each * analysis.pca.components.itemsize)
-        if analysis.max_rank > 4000 and analysis.count < 256:
-            count = min(count, 256)  # All of them take long, and few people go past these.
-        if self.k > max(count, analysis.count):
-            count = self.k + self.k // 4
-        return min(count, analysis.max_rank)
-
-    def _fill_in(self) -> None:
-        if self.analysis and (count := self._next_count()) > self._coming:
-            self._coming = count
-            work = partial(self.analysis.with_at_least, count)
-            self._more.submit(work, self._take_more, "Computing more components", self._stop_short)
-
-    def _stop_short(self, _: BaseException) -> None:
-        """Make do with the components at hand."""
-        self._coming = self.analysis.count if self.analysis else 0
-        self.set_k(self.k_at_hand)
+    def _set_analysis(self, analysis: Analysis) -> None:
+        if self.analysis and analysis.count < self.analysis.count:
+            analysis = self.analysis
+        self.analysis = analysis.without(self.switched_off)
+        if not self._more.error:
+            self._ask_for_more()
         self.analysis_changed.emit()
 
+    def _ask_for_more(self) -> None:
+        """Start on the next step of components, unless enough are on their way."""
+        if (analysis := self.analysis) is None or analysis.pca.complete:
+            return
+        wanted = BUDGET // (sum(analysis.shape) * analysis.pca.components.itemsize)
+        if analysis.max_rank > 4000 and analysis.count < 256:
+            wanted = min(wanted, 256)  # All of them take long, and few people go past these.
+        coming = self._more.request[1] if self._more.request else 0
+        if (k := self._wanted_k) > max(wanted, analysis.count, coming):
+            wanted = k + k // 4
+        wanted = min(wanted, analysis.max_rank)
+        if wanted > max(analysis.count, coming) and self._first.current:
+            self._more.update((self._first.current.analysis, wanted))
 
-def _first_k(pixels: Array, layout: str) -> int | None:
+    def _resume_if_short(self) -> None:
+        if self._more.error and self.analysis and self._wanted_k > self.analysis.count:
+            self._more.restart()
+            self.k_changed.emit()
+
+
+def _decompose(request: tuple[ImageSet, Recipe], progress: Progress) -> _Decomposition:
+    images, recipe = request
+    analysis = _ready_to_show(analyse(images, recipe, _first_k, progress))
+    return _Decomposition(analysis, recipe.locate_excluded(images))
+
+
+def _grow(request: tuple[Analysis, int], progress: Progress) -> Analysis:
+    return _ready_to_show(request[0].with_at_least(request[1], progress))
+
+
+def _first_k(matrix: DataMatrix) -> int | None:
     """Return None where all the components take no time to speak of."""
-    n, height, width, channels = with_channels(pixels).shape
-    block = LAYOUTS[layout].block(height, width)
-    samples = n * blocks_in(height, block[0]) * blocks_in(width, block[1])
-    quick = is_quick((samples, block[0] * block[1] * channels), pixels.dtype)
-    return None if quick else FIRST_COMPONENTS
+    return None if is_quick(matrix.samples.shape, matrix.samples.dtype) else FIRST_COMPONENTS
+
+
+def _ready_to_show(analysis: Analysis) -> Analysis:
+    """Fill the caches that the GUI thread would otherwise have to wait for."""
+    analysis.rebuilt_image(0)
+    analysis.estimated_psnr(0)
+    return analysis

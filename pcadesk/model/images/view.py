@@ -143,8 +143,8 @@ class ViewModel(QObject):
 
     def _find_scores(self, analysis: Analysis, original: Original) -> Array:
         if self._is_fitted():
-            return analysis.pca.scores[np.searchsorted(self._pca.included, [self.position])]
-        return analysis.project(original.images.pixels[original.position])
+            return analysis.scores_of(self.position)
+        return analysis.project(original.images.pixels[original.position, None])
 
     def _take_images(self) -> None:
         self._preview.clear()
@@ -192,7 +192,7 @@ class ViewModel(QObject):
             (self.contrast.high[0] - self.contrast.low[0]) * 32 / 255,
             self._pca.analysis,
         )
-        usual = math.sqrt(analysis.mean_squared_error(self._pca.k_at_hand)) if analysis else 0
+        usual = analysis.estimated_error(self._pca.k_at_hand) if analysis else 0
         if 0 < limit < 3 * usual < math.inf:
             limit *= 2.0 ** math.ceil(math.log2(3 * usual / limit))
         return replace(scene, caption=f"Original − rebuilt, {k}", limit=limit)

@@ -97,12 +97,12 @@ def test_a_k_past_the_memory_budget_is_computed_when_asked_for(model, monkeypatc
 def test_the_sample_stack_tells_its_story(model):
     """CREDITS.md gives the truth: five cells, and three damaged frames."""
     model.open(SAMPLES / "noisy-stack.tif")
-    assert sorted(model.diagnostics.odd) == [57, 170, 243]
-    model.pca.set_excluded(model.diagnostics.odd)
+    assert sorted(model.diagnostics.outliers) == [57, 170, 243]
+    model.pca.set_excluded(model.diagnostics.outliers)
     model.settle()
     model.pca.choose_k(choose_k.by_noise)
     model.settle()
-    assert (model.pca.k, model.diagnostics.odd) == (5, {})
+    assert (model.pca.k, model.diagnostics.outliers) == (5, {})
 
 
 def test_a_stranger_of_another_size_and_colour_is_matched_and_projected(model, digits, tmp_path):
