@@ -1,0 +1,143 @@
+"""`pcadesk measure`: find an object in images, or all like it, and write a table of ellipses."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pcadesk.cli.terminal import print_json, print_note, progress_line
+from pcadesk.core.errors import InputError
+from pcadesk.core.outlines import (
+    Example,
+    Outline,
+    describe,
+    find_all,
+    find_outline,
+    find_similar,
+    follow,
+)
+from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.core.wording import count, number, typed_number
+from pcadesk.document.image_set import ImageSet, PixelSize
+from pcadesk.files.atomic import refuse_overwriting_any, write_bytes
+from pcadesk.files.images import Frame, list_frames, pixel_size, read_frame
+from pcadesk.files.measurements import (
+    Measurement,
+    results_cells,
+    results_table,
+    roi_set,
+    summary_table,
+)
+from pcadesk.files.spreadsheet import write_csv
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="an image, a stack or a folder")
+    add(
+        "--at",
+        nargs=2,
+        type=float,
+        required=True,
+        metavar=("X", "Y"),
+        help="a place inside one object on the first image, in pixels from the top left; "
+        "the object is followed through the other images",
+    )
+    add("--all", action="store_true", help="measure every object like it, on each image")
+    add(
+        "--pixel-size",
+        type=_length,
+        metavar="LENGTH",
+        help='the width of a pixel, such as "0.2 nm" (default: what the file says)',
+    )
+    add("-o", "--output", type=Path, required=True, metavar="TABLE.csv", help="a row an object")
+    add("--summary", type=Path, metavar="SUMMARY.csv", help="also write n, mean, SD and median")
+    add("--rois", type=Path, metavar="ROIS.zip", help="also write the outlines for ImageJ")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    frames = list_frames(arguments.paths)
+    outputs = [path for path in (arguments.output, arguments.summary, arguments.rois) if path]
+    refuse_overwriting_any(outputs, {frame.path for frame in frames})
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two of the outputs have the same name.")
+    measurements: list[Measurement] = []
+    notes: list[str] = []
+    rois = []
+    with progress_line("Measuring") as progress:
+        for index, (frame, image, outlines) in enumerate(_find(frames, arguments, progress)):
+            size = _scale(image, arguments.pixel_size)
+            notes += image.notes
+            if not outlines:
+                notes.append(f"{frame.name}: the object was not found.")
+            for outline in outlines:
+                name, fit = str(len(measurements) + 1), outline.fit((size.x, size.y))
+                found = len(outline.points), size.unit, fit, frame.name, fit.warnings
+                measurements.append(Measurement(name, "geometric", *found))
+                if arguments.rois:
+                    rois.append((name, outline.fit(), index + 1 if len(frames) > 1 else 0))
+    for note in dict.fromkeys(notes):
+        print_note(note)
+
+    rows = results_table(measurements)
+    header, summary = summary_table(rows)
+    write_csv(arguments.output, *results_cells(rows))
+    if arguments.summary:
+        write_csv(arguments.summary, header, summary)
+    if arguments.rois:
+        write_bytes(arguments.rois, roi_set(rois))
+    if arguments.json:
+        measures = {cells[0]: dict(zip(header[1:], cells[1:], strict=True)) for cells in summary}
+        print_json({"images": len(frames), "objects": rows, "summary": measures})
+        return
+    warned = sum(bool(each.remarks) for each in measurements)
+    print(f"{count(len(rows), 'ellipse')} on {count(len(frames), 'image')}", end="")
+    print(f", {warned} with a warning" if warned else "")
+    print(f"{'':<30}{'mean':>12}{'SD':>12}{'median':>12}")
+    for measure, unit, _, *figures in summary:
+        label = f"{measure} ({unit})" if unit else measure
+        cells = (number(each) if isinstance(each, float) else "" for each in figures)
+        print(f"{label:<30}" + "".join(f"{cell:>12}" for cell in cells))
+
+
+def _find(
+    frames: list[Frame], arguments: argparse.Namespace, progress: Progress
+) -> Iterator[tuple[Frame, ImageSet, list[Outline]]]:
+    """Read the images one at a time, and give each with its outlines."""
+    example: Example | None = None
+    for index, frame in enumerate(frames):
+        step = nth_subprogress(progress, index, len(frames))
+        step(0)
+        image = read_frame(frame.path, frame.position)
+        pixels = image.pixels[0]
+        try:
+            if example is None:
+                clicked = find_outline(pixels, arguments.at)
+                example = describe(pixels, clicked.points)
+                outlines = find_all(pixels, clicked, step) if arguments.all else [clicked]
+            elif arguments.all:
+                outlines = find_similar(pixels, example, step)
+            elif moved := follow(pixels, example):
+                example, outlines = describe(pixels, moved.points), [moved]
+            else:
+                outlines = []
+        except InputError as error:
+            raise InputError(f"{frame.name}: {error}") from None
+        yield frame, image, outlines
+
+
+def _scale(image: ImageSet, typed: PixelSize | None) -> PixelSize:
+    """A typed width overrules the file's, but a pixel keeps its shape."""
+    if image.pixel_size and not typed:
+        return image.pixel_size
+    width, unit = (typed.x, typed.unit) if typed else (1.0, "px")
+    return PixelSize(width, width * image.pixel_aspect, unit)
+
+
+def _length(text: str) -> PixelSize:
+    parts = re.fullmatch(r"(.*[\d.])\s*([^\W\d]+)\s*", text)
+    width = typed_number(parts[1]) if parts else None
+    if parts and width and (size := pixel_size(width, width, parts[2])):
+        return size
+    raise argparse.ArgumentTypeError(f'{text!r} is not a length with its unit, such as "0.2 nm"')

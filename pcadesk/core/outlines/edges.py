@@ -1,0 +1,237 @@
+"""Edge points to a fraction of a pixel, with independent errors.
+
+The outline is cut into stretches of equal length. The profiles across each are averaged, and a
+matched filter finds the edge in the average: the zero crossing of a difference of Gaussians for a
+step (Marr and Hildreth), or the crest for a thin rim. A stretch gives one point and shares almost
+no pixels with the next, so the error bars of an ordinary least-squares fit hold.
+
+Blur of width s moves an edge of curvature k inwards by k·s²/2 (Bouma and others, 2005). The blur
+is measured on each object, and the points are moved back.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pcadesk.core.arrays import Array
+from pcadesk.core.outlines import batch
+from pcadesk.core.outlines.search import bilinear, without_gaps
+
+_STEP = 2 / 3
+_ACROSS = _STEP * np.arange(-10, 11)
+"""Where a profile is sampled, in widths of the edge."""
+_TRIED = _STEP / 2 * np.arange(-8, 9)
+"""Where the edge is looked for."""
+_LEAST_WIDTH = 0.8
+"""In pixels. Sampling and interpolation leave no edge much sharper."""
+
+
+@dataclass(frozen=True)
+class Edge:
+    """What an object's outline looks like."""
+
+    weights: tuple[float, ...]
+    """Of the channels. They make a grey picture in which the object, or its rim, is bright."""
+    rim: bool
+    """Whether the outline is a thin line, and not a step."""
+
+
+class Crossings(NamedTuple):
+    """Where profiles cross an edge. All three are 0 where none does."""
+
+    offset: Array
+    narrow: Array
+    wide: Array
+    """The responses of a narrow and a wide filter. Their ratio tells the blur."""
+
+
+def principal_colour(differences: Array) -> Array:
+    """Return the unit mix of channels (c,) in which differences (..., c) are greatest."""
+    rows = differences.reshape(-1, differences.shape[-1])
+    if rows.shape[1] == 1:
+        return np.ones(1, np.float32)
+    rows = rows / (np.abs(rows).max() or 1)
+    return np.linalg.eigh(rows.T @ rows).eigenvectors[:, -1].astype(np.float32)
+
+
+def examine(image: Array, places: Array, normals: Array, size: float) -> Edge:
+    """Return the kind of edge near places (k,) on the outline of an object of that half-width."""
+    near, thickest = max(2.5, size / 4), min(0.6 * size, max(7, 0.15 * size))
+    x, falls = _falls(image, places, normals, near + thickest, max(0.7, size / 30))
+    quarter = len(falls) // 4
+    falls = np.sort(falls, axis=0)[quarter : len(falls) - quarter].mean(axis=0)
+    weights = principal_colour(falls[np.abs(x) <= near])
+    fall = falls @ weights
+    at = (np.abs(fall) * (np.abs(x) <= near)).argmax()
+    sign = math.copysign(1, fall[at])
+    back = np.where(np.abs(x - x[at]) <= thickest, sign * fall, 0).argmin()
+    rim = bool(-sign * fall[back] > 0.5 * sign * fall[at])
+    return Edge(tuple((weights * (-sign if rim and back > at else sign)).tolist()), rim)
+
+
+def refine(image: Array, ellipses: Array, edge: Edge) -> tuple[Array, Array, Array]:
+    """Return better ellipses, edge points (n, k) and which of them are good.
+
+    The ellipses should be of about one size, since that sets the number of points.
+    """
+    if edge.rim:
+        ellipses = _onto_crest(image, ellipses, edge)
+    perimeter = 2 * math.pi * float(ellipses[:, 1].real.mean())
+    count = int(np.clip(perimeter / 7, 10, 32))
+    width = np.maximum(batch.radius(ellipses)[:, None] / 14, 1.5 if edge.rim else 1.1)
+    for left in reversed(range(3 + int(math.log2(max(width.max() / 2, 1))))):
+        b = batch.semi_axes(ellipses)[1][:, None]
+        unit = np.maximum(np.minimum(width, b / 3.5), _LEAST_WIDTH)
+        each = int(np.clip(perimeter / count / (2.5 if left else 1.1), 1, 5 if left else 31)) | 1
+        even = _even_turns(ellipses, count * each)
+        places, normals = (z.reshape(-1, count, each) for z in batch.outline(ellipses, even))
+        speed = np.abs(normals)
+        curvature = batch.radius(ellipses)[:, None] ** 2 * (speed**-3).mean(axis=2)
+        normals /= speed
+        found = _cross(image, places, normals * unit[..., None], edge)
+        places, normals = places[..., each // 2], normals[..., each // 2]
+        points = places + normals * found.offset * unit
+        good = _strong(found, batch.in_image(places, image.shape, 2 * unit))
+        ellipses, distance = batch.fit(ellipses, points, good * 1.0, 1.5 * unit + 0.02 * b, 1e-4)
+        scatter = 1.48 * batch.median(np.abs(distance), good).clip(max=b)
+        good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.35 * b)
+        blur = unit * _blur(found, good, edge.rim)
+        width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.6)
+    # A rim has a width of its own, which moves nothing and cannot be told from blur.
+    blur = np.minimum(blur, 1) if edge.rim else blur
+    return ellipses, points + normals * np.minimum(curvature * blur**2 / 2, blur / 2), good
+
+
+def contrast(image: Array, ellipses: Array, edge: Edge) -> Array:
+    """Return by how much the picture typically falls just outside each ellipse."""
+    places, normals = batch.outline(ellipses, batch.turns(24))
+    depth = np.maximum(batch.semi_axes(ellipses)[1][:, None] / 4, 2.5)
+    values = np.dot(
+        _profiles(image, places, np.sign(normals) * depth, np.linspace(-1, 1, 9)), edge.weights
+    )
+    fall = values[..., :5].mean(axis=2) - values[..., 6:].mean(axis=2)
+    if edge.rim:
+        fall = values[..., 4] - values[..., -2:].mean(axis=2)
+    return batch.median(fall, batch.in_image(places, image.shape))[:, 0]
+
+
+def snap(image: Array, places: Array, normals: Array, size: float) -> Array:
+    """Return rough places (k,) moved along their normals to the edge, where there is one."""
+    reach, blur = min(max(6, size / 4), 0.7 * size + 1), max(1, size / 30)
+    along = 1j * normals[:, None] * np.arange(-1, 2)
+    x, falls = _falls(image, places[:, None] + along, normals[:, None], reach, blur)
+    falls = falls.mean(axis=1)
+    fall = falls @ principal_colour(falls) * np.exp(-0.5 * (x / reach) ** 2)
+    fall *= np.sign(fall.max(axis=1).sum() + fall.min(axis=1).sum()) or 1
+    moved = places + normals * x[fall.argmax(axis=1)]
+    edge, unit = examine(image, moved, normals, size), 1.5 * blur
+    for _ in range(3):
+        found = _cross(image, (moved[:, None] + along)[None], normals[None, :, None] * unit, edge)
+        moved = moved + normals * unit * found.offset[0]
+        good = _strong(found, batch.in_image(moved[None], image.shape))
+        unit = max(unit * _blur(found, good, edge.rim).item(), _LEAST_WIDTH)
+    return np.where(good[0], moved, places)
+
+
+def _profiles(image: Array, places: Array, directions: Array, steps: Array) -> Array:
+    """Return the values (..., steps, c) at places + step · directions."""
+    height, width, channels = image.shape
+    flat = image.reshape(-1, channels)
+    with np.errstate(invalid="ignore", over="ignore"):
+        values = bilinear(flat, height, width, places - (0.5 + 0.5j), directions, steps)
+    return without_gaps(values) if image.dtype.kind == "f" else values
+
+
+def _falls(
+    image: Array, places: Array, normals: Array, reach: float, blur: float
+) -> tuple[Array, Array]:
+    """Return offsets (m,) along the normals, and how fast the blurred picture falls (..., m, c)."""
+    step = max(0.5, blur / 8)
+    half = math.ceil((reach + 3 * blur) / step)
+    x = step * np.arange(-half, half + 1)
+    tried = x[np.abs(x) <= reach]
+    offsets = (tried[:, None] - x) / blur
+    values = _profiles(image, places, normals, x)
+    return tried, offsets * np.exp(-0.5 * offsets**2) @ (values - values[..., half, None, :])
+
+
+def _onto_crest(image: Array, ellipses: Array, edge: Edge) -> Array:
+    """Grow or shrink ellipses that run along a flank of the rim, onto its brightest line."""
+    places, normals = batch.outline(ellipses, batch.turns(24))
+    reach = np.maximum(batch.semi_axes(ellipses)[1] / 3, 2.5)
+    steps = np.linspace(-1, 1, 2 * int(min(reach.max(), 40)) + 5)
+    values = _profiles(image, places, np.sign(normals) * reach[:, None], steps)
+    crest = np.dot(values.mean(axis=1), edge.weights).argmax(axis=1)
+    return ellipses + np.outer(np.maximum(reach * steps[crest], -reach / 1.3), (0, 1, 0))
+
+
+def _cross(image: Array, places: Array, directions: Array, edge: Edge) -> Crossings:
+    """Find the edge on stretches (n, k) of parallel profiles (n, k, each)."""
+    values = _profiles(image, places, directions, _ACROSS)
+    values = (values - values[:, :, :1, :1]).mean(axis=2)
+    return _locate(np.dot(values, edge.weights), edge.rim)
+
+
+def _locate(values: Array, rim: bool) -> Crossings:
+    """Find the edge in profiles (..., across), by the steepest zero crossing near the middle."""
+    responses = values.reshape(-1, len(_ACROSS)) @ _filters(rim)
+    matched, narrow, wide = responses.reshape(-1, 3, len(_TRIED)).swapaxes(0, 1)
+    before, after = matched[:, :-1], matched[:, 1:]
+    drop = (before - after) * ((before > 0) & (after <= 0))
+    index = (drop * np.exp(-0.5 * (_TRIED[1:] / 2.5) ** 2)).argmax(axis=1)
+    rows = np.arange(len(index))
+    found = drop[rows, index] > 0
+    part = before[rows, index] / np.where(found, drop[rows, index], np.inf)
+    between = (
+        found * (each[rows, index] * (1 - part) + each[rows, index + 1] * part)
+        for each in (np.broadcast_to(_TRIED, narrow.shape), narrow, wide)
+    )
+    return Crossings(*(each.reshape(values.shape[:-1]) for each in between))
+
+
+@cache
+def _filters(rim: bool) -> Array:
+    """Return the matched, the narrow and the wide filter at each place tried, as columns."""
+    x = _ACROSS[:, None] - _TRIED
+
+    def bell(width: float) -> Array:
+        values = np.exp(-0.5 * (x / width) ** 2)
+        return values / values.sum(axis=0)
+
+    if rim:
+        kernels = [x * bell(1.1), *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
+    else:
+        kernels = [bell(1.1) - bell(2.2), *(-x / s * bell(s) for s in (0.7, 1.6))]
+    return np.hstack([kernel - bell(2.2) * kernel.sum(axis=0) for kernel in kernels])
+
+
+def _strong(found: Crossings, seen: Array) -> Array:
+    """Return which stretches (n, k) have an edge. A far weaker one than the rest is hidden."""
+    return seen & (found.wide > 0.25 * batch.median(found.wide, seen & (found.wide > 0)))
+
+
+def _blur(found: Crossings, good: Array, rim: bool) -> Array:
+    """Return the Gaussian width (n, 1) of each object's edge, in the unit of its profiles."""
+    narrow, wide = ((each * good).sum(axis=1, keepdims=True) for each in found[1:])
+    return np.interp(narrow / np.where(wide > 0, wide, 1), *_blur_table(rim))
+
+
+@cache
+def _blur_table(rim: bool) -> tuple[Array, Array]:
+    """Return the ratio of the narrow to the wide response for ideal edges, and their widths."""
+    widths = np.geomspace(3, 0.3, 24)
+    x = _ACROSS / widths[:, None] / math.sqrt(2)
+    found = _locate(np.exp(-(x**2)) if rim else np.vectorize(math.erfc)(x), rim)
+    return found.narrow / found.wide, widths
+
+
+def _even_turns(ellipses: Array, count: int) -> Array:
+    """Return exp(it) (n, count) for places at equal distances along each outline."""
+    speed = np.abs(batch.outline(ellipses, batch.turns(64) * np.exp(1j * np.pi / 64))[1])
+    along = np.append(0, np.cumsum(speed / speed.sum(axis=1, keepdims=True)))
+    wanted = np.arange(len(ellipses) * count) / count
+    t = np.interp(wanted, along, np.arange(len(along)) * (2 * np.pi / 64))
+    return np.exp(1j * t).reshape(-1, count)

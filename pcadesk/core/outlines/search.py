@@ -1,0 +1,246 @@
+"""Rough outlines, at a resolution where an object is about 15 pixels across.
+
+Edge pixels vote for centres, as in Loy and Zelinsky's fast radial symmetry transform. Around each
+centre, dynamic programming finds the closed path of the strongest edges in polar coordinates. An
+ellipse is fitted to the path, and the search is repeated around that ellipse.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcadesk.core.arrays import Array
+from pcadesk.core.outlines import batch
+
+RADII = tuple(3 * math.sqrt(2) ** step for step in range(24))
+"""The sizes of object that are tried, in pixels."""
+_RAYS = batch.turns(32)
+
+
+def binning_for(radius: float) -> int:
+    """Return the power of two that brings a radius below 12 pixels."""
+    return 1 << max(int(math.log2(radius / 5.9)), 0)
+
+
+def binned(image: Array, window: tuple[slice, slice], binning: int, most: int) -> Array:
+    """Return the means (h, w, c) of square blocks, of which at most `most`² pixels are read."""
+    count = min(binning, most)
+    stride = binning // count
+    pixels = image[window][stride // 2 :: stride, stride // 2 :: stride]
+    height, width = pixels.shape[0] // count * count, pixels.shape[1] // count * count
+    rows = pixels[:height:count, :width].astype(np.result_type(pixels, np.float32))
+    for first in range(1, count):
+        rows += pixels[first:height:count, :width]
+    sums = sum((rows[:, first::count] for first in range(1, count)), rows[:, ::count])
+    return without_gaps(sums / count**2)
+
+
+def without_gaps(values: Array) -> Array:
+    """Replace NaN and infinity by the median of the rest."""
+    finite = np.isfinite(values)
+    if finite.all():
+        return values
+    return np.where(finite, values, np.median(values[finite]) if finite.any() else 0)
+
+
+class Level:
+    """The gradient of a binned grey picture, as complex numbers in units of its noise."""
+
+    def __init__(self, grey: Array, origin: complex, binning: int, least_noise: float) -> None:
+        self.origin, self.binning = origin - (1 + 1j) * binning, binning
+        span = float(np.ptp(grey)) or 1.0
+        padded = np.pad(((grey - grey.min()) / span).astype(np.float32), 2, mode="edge")
+        smooth = _binomial(_binomial(padded).T).T
+        across, down = _binomial(smooth), _binomial(smooth.T).T
+        self.gradient = np.zeros(smooth.shape, np.complex64)  # It has a border of zeros.
+        inner = self.gradient[1:-1, 1:-1]
+        inner.real, inner.imag = across[:, 2:] - across[:, :-2], down[2:] - down[:-2]
+        some = inner[:: 1 + len(inner) // 100, :: 1 + inner.shape[1] // 100].ravel()
+        slope = complex(*np.sort([some.real, some.imag])[:, len(some) // 2])
+        # The lengths of noise gradients follow Rayleigh's law, with a lower quartile of 0.76 σ.
+        quartile = np.sort(np.abs(some - slope))[len(some) // 4]
+        noise = max(float(quartile) / 0.76, least_noise / span, 1e-3)
+        inner -= slope
+        inner /= noise
+        self.noise = noise * span
+        self._edges = self._thin_edges()
+
+    def _thin_edges(self) -> tuple[Array, Array, Array]:
+        """Return the places, directions and weights of the pixels that Canny's thinning keeps."""
+        width, strength = len(self.gradient.T), np.abs(self.gradient).ravel()
+        index = np.flatnonzero(strength > 2)
+        own = strength[index]
+        direction = self.gradient.ravel()[index] / own
+        step = (np.rint(direction.real) + width * np.rint(direction.imag)).astype(np.intp)
+        kept = (own >= strength[index + step]) & (own > strength[index - step])
+        row, column = np.divmod(index[kept], width)
+        return column + 0.5 + 1j * (row + 0.5), direction[kept], 1 - 9 / (own[kept] ** 2 + 9)
+
+    def centers(self, radius: float, sign: int) -> tuple[Array, Array]:
+        """Return where bright (+1) or dark (−1) objects may be, and how much of each shows."""
+        places, direction, weights = self._edges
+        radius /= self.binning
+        cell = radius / 3
+        height, width = (int(side / cell) + 10 for side in self.gradient.shape)
+        votes = (places + sign * radius * direction) / cell + (5 + 5j)
+        index = votes.imag.astype(np.intp) * width + votes.real.astype(np.intp)
+        sums = np.empty((height, width, 3), np.float32)
+        for part, factor in enumerate((1, direction.real, direction.imag)):
+            sums[..., part] = np.bincount(index, weights * factor, height * width).reshape(
+                -1, width
+            )
+        sums = 4 * _binomial(_binomial(sums).swapaxes(0, 1)).swapaxes(0, 1)
+        # Votes that all come from one side are those of a straight edge.
+        share = sums[..., 0] - 0.7 * np.sqrt(sums[..., 1] ** 2 + sums[..., 2] ** 2)
+        share /= 2 * math.pi * radius
+        highest = np.maximum(np.maximum(share[2:], share[:-2]), share[1:-1])
+        highest = np.maximum(np.maximum(highest[:, 2:], highest[:, :-2]), highest[:, 1:-1])
+        share = share[1:-1, 1:-1]
+        row, column = np.nonzero((share == highest) & (share > 0.04))
+        found = (column - 2.5 + 1j * (row - 2.5)) * cell
+        return self.origin + found * self.binning, share[row, column]
+
+
+def _binomial(values: Array) -> Array:
+    return (values[:-2] + values[2:]) * 0.25 + values[1:-1] * 0.5
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rough ellipses, each with how well the picture bears it out."""
+
+    ellipses: Array
+    levels: Array
+    support: Array
+    """The share of the outline within the image that has an edge along it."""
+    significance: Array
+    """How many standard deviations of the noise that edge stands out by."""
+    contrast: Array
+    """The edge's typical gradient, in the image's units."""
+
+    def __getitem__(self, index: Array) -> "Candidates":
+        return Candidates(*(values[index] for values in vars(self).values()))
+
+
+class Pyramid:
+    """Several levels in one array, so that all of their candidates are traced together."""
+
+    def __init__(self, levels: Sequence[Level], shape: tuple[int, ...]) -> None:
+        self._shape = shape
+        self._gradient = np.concatenate([level.gradient.ravel() for level in levels])
+        self._sizes = np.array([level.gradient.shape for level in levels], np.int32)
+        self._starts = np.cumsum([0, *self._sizes.prod(axis=1)])
+        self._origins = np.array([level.origin for level in levels])
+        self._binnings = np.array([level.binning for level in levels])
+        self._noises = np.array([level.noise for level in levels])
+
+    def trace(self, ellipses: Array, levels: Array, signs: Array, wide: bool) -> Array:
+        """Return ellipses moved to the best closed edge, within a factor of 2 if `wide`, or 1.4."""
+        count, step = (15, 0.1) if wide else (11, 0.07)
+        factors = np.exp(step * (np.arange(count) - count // 2))
+        center = ellipses[:, :1]
+        places, normals = batch.outline(ellipses, _RAYS)
+        gradient = self._sample(levels, center, places - center, factors)
+        inwards = (-signs[:, None] * normals.conj() / np.abs(normals)).astype(np.complex64)
+        slope = (gradient * inwards[..., None]).real
+        slope *= np.abs(slope) / (np.abs(gradient) + 1e-6)  # Slanting edges count for less.
+        # Strong edges saturate, so that a complete outline beats a few bright spots.
+        typical = np.sort(slope.max(axis=2))[:, len(_RAYS) // 2, None, None]
+        evidence = slope / (np.abs(slope) + np.maximum(0.7 * typical, 2))
+        path = _best_closed_path(evidence, 2 if wide else 1)
+        weights = np.take_along_axis(evidence, path[..., None], axis=2)[..., 0].clip(0.01)
+        weights[(path == 0) | (path == count - 1)] = 0.01
+        found = np.exp(step * (path + batch.peak_offset(slope, path) - count // 2))
+        tolerance = (0.2 if wide else 0.13) * batch.radius(ellipses)[:, None]
+        return batch.fit(ellipses, center + (places - center) * found, weights, tolerance, 0.03)[0]
+
+    def judge(self, ellipses: Array, levels: Array, signs: Array) -> Candidates:
+        places, normals = batch.outline(ellipses, _RAYS)
+        lengths, binning = np.abs(normals), self._binnings[levels, None]
+        normals /= lengths
+        depth = np.maximum(0.25 * batch.semi_axes(ellipses)[1][:, None], 1.5 * binning)
+        gradient = self._sample(levels, places, normals * depth, np.array([-1, 0, 1]))
+        gradient *= (-signs[:, None] * normals.conj())[..., None]
+        inside, slope, outside = np.moveaxis(gradient.real, 2, 0)
+        seen = batch.in_image(places, self._shape, binning)
+        typical = batch.median(slope, seen).clip(0, 1e9)
+        # An edge runs along the outline, is steepest on it, and is not far weaker than the rest.
+        aligned = (slope.clip(0) / (np.abs(gradient[..., 1]) + 1e-6)) ** 8
+        peaked = ((slope - np.maximum(inside, outside)) / (0.15 * np.abs(slope) + 1e-6)).clip(0, 1)
+        strong = (slope / np.maximum(0.3 * typical, 2)).clip(0, 1)
+        lengths *= seen
+        visible = lengths.sum(axis=1) + 1e-9
+        support = (aligned * peaked * strong * lengths).sum(axis=1) / visible
+        support *= (seen.mean(axis=1) / 0.6).clip(max=1) ** 0.5
+        # After the smoothing, noise is independent about every 3.5 pixels.
+        independent = np.minimum(visible * 2 * np.pi / len(_RAYS) / binning[:, 0] / 3.5, len(_RAYS))
+        significance = typical[:, 0] * np.sqrt(independent)
+        contrast = typical[:, 0] * self._noises[levels]
+        return Candidates(ellipses, levels, support, significance, contrast)
+
+    def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
+        """Return the gradient (n, k, steps) at start + step · direction, bilinearly."""
+        binning = self._binnings[levels, None]
+        start = (start - self._origins[levels, None]) / binning - (0.5 + 0.5j)
+        height, width = self._sizes[levels].T[..., None, None]
+        first = self._starts[levels, None, None]
+        return bilinear(self._gradient, height, width, start, direction / binning, steps, first)
+
+
+def bilinear(
+    flat: Array,
+    height: Array | int,
+    width: Array | int,
+    start: Array,
+    direction: Array,
+    steps: Array,
+    first: Array | int = 0,
+) -> Array:
+    """Interpolate a picture, stored row by row from `first`, at start + step · direction.
+
+    Pixel centres lie at whole numbers. Beyond the border the picture keeps its last value.
+    """
+
+    def split(start: Array, direction: Array, size: Array | int) -> tuple[Array, Array]:
+        place = direction.astype(np.float32)[..., None] * steps.astype(np.float32)
+        place += start.astype(np.float32)[..., None]
+        last = np.float32(size - 1) * np.float32(1 - 1e-6)
+        np.minimum(np.maximum(place, 0, out=place), last, out=place)
+        whole = np.floor(place)
+        place -= whole
+        return whole.astype(np.intp), place[..., None] if flat.ndim == 2 else place
+
+    column, right = split(start.real, direction.real, width)
+    row, down = split(start.imag, direction.imag, height)
+    index: Array = row * width + column + first
+    rows = []
+    for _ in range(2):
+        left = flat.take(index, axis=0).astype(np.result_type(flat, np.float32), copy=False)
+        rows.append(left + right * (flat[1:].take(index, axis=0) - left))
+        index += width
+    return rows[0] + down * (rows[1] - rows[0])
+
+
+def _best_closed_path(evidence: Array, jump: int) -> Array:
+    """Return the step (n, rays) on each ray of the smooth path with the most evidence.
+
+    The best totals are carried around both ways, from a quarter turn before the start.
+    """
+    count, rays, steps = evidence.shape
+    order = np.arange(-rays // 4, rays)
+    evidence = np.ascontiguousarray(evidence.transpose(1, 2, 0))
+    both = np.concatenate([evidence[order], evidence[-1 - order % rays]], axis=2)
+    totals = np.zeros((steps + 2 * jump, 2 * count), np.float32)
+    middle = totals[jump:-jump]
+    for ray in both:
+        best = middle.copy()
+        for size in range(1, jump + 1):
+            moved = np.maximum(totals[jump - size :][:steps], totals[jump + size :][:steps])
+            moved -= 0.08 * size
+            np.maximum(best, moved, out=best)
+        ray += best
+        middle[:] = ray
+    through = both[-rays:, :, :count] + both[-rays:, :, count:][::-1] - evidence
+    return through.argmax(axis=1).T
