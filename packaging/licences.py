@@ -50,7 +50,7 @@ def _wheel_licences(wheel):
 
 def _python_licence():
     folder = sys.base_prefix if sys.platform == "win32" else sysconfig.get_path("stdlib")
-    return Path(folder, "LICENSE.txt")
+    return next(Path(folder).glob("LICENSE*.txt"))
 
 
 def _debian_copyright(library):

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from pcadesk.core.ellipse import EllipseFit as EllipseFit
     from pcadesk.core.ellipse import fit_ellipse as fit_ellipse
     from pcadesk.core.errors import InputError as InputError
+    from pcadesk.core.outlines import find_ellipse as find_ellipse
+    from pcadesk.core.outlines import find_ellipses as find_ellipses
     from pcadesk.core.pca import PCA as PCA
     from pcadesk.core.pca import decompose as decompose
     from pcadesk.document.image_set import ImageSet as ImageSet
@@ -29,6 +31,8 @@ _HOMES = {
     "compress": "files.pcaz",
     "decompose": "core.pca",
     "decompress": "files.pcaz",
+    "find_ellipse": "core.outlines",
+    "find_ellipses": "core.outlines",
     "fit_ellipse": "core.ellipse",
     "read_images": "files.images",
     "read_points": "files.points",

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from pcadesk.cli import main
+from pcadesk.cli import COMMANDS, main
 from pcadesk.files.resources import SAMPLES
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(
-    r"^(?:\$ )?pcadesk ((?:compress|decompress|eigenimages|ellipse) .*)", re.MULTILINE
-)
+NAMES = "|".join(COMMANDS.keys() - {"shortcut"})
+COMMAND = re.compile(rf"^(?:\$ )?pcadesk ((?:{NAMES}) .*)", re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ COMMANDS = {
     "decompress": "turn a .pcaz file back into images",
     "eigenimages": "write the mean, eigenimages, scores and spectrum of a set",
     "ellipse": "fit ellipses to a table of points",
+    "measure": "find objects in images, and write a table of their ellipses",
     "shortcut": "add PCA Desk to the menu of applications",
 }
 
