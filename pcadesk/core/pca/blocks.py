@@ -8,18 +8,23 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.pca.result import PCA, refuse_non_finite
-from pcadesk.core.progress import Progress, subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 
 _CACHED = 2**19  # Values in a block that stays in the processor's cache.
 _LARGEST = 2**24
 _ORDINARY = 2.0**30  # Up to here, and down to its inverse, even float32 can sum squares.
-_FOLD = 32
+_FOLD = 32  # Short rows that are laid side by side.
+_BAND = 2048  # Samples in a band.
+_BANDED_BYTES = 2**31
+ALL = slice(0, None)
 
 
 class Blocks:
     """n samples of d values, cut along the long side: between pixels if wide, else between samples.
 
-    A block always has a sample in each row.
+    A block always has a sample in each row. Very many wide samples are also cut into bands, which
+    are read one after another. Otherwise each block would touch every part of a mapped file, and a
+    file larger than memory would be read from the disk again for each block.
     """
 
     def __init__(self, samples: Array, progress: Progress) -> None:
@@ -30,6 +35,11 @@ class Blocks:
         self.stored_dtype = stored = samples.dtype
         self.small_integers = stored.kind in "biu" and stored.itemsize <= 2
         """Whether the values are whole numbers of at most 16 bits."""
+        is_banded = self.wide and self.n > 2 * _BAND and samples.nbytes > _BANDED_BYTES
+        self.bands = (
+            [slice(top, top + _BAND) for top in range(0, self.n, _BAND)] if is_banded else [ALL]
+        )
+        """Slices of the short side."""
         self._samples = samples
         # A cropped stack cannot be flattened without a copy, so it is flattened block by block.
         with contextlib.suppress(ValueError):
@@ -53,13 +63,19 @@ class Blocks:
             progress(first / self.long)
             yield slice(first, min(first + length, self.long))
 
+    def tiles(self, length: int, progress: Progress) -> Iterator[tuple[slice, slice]]:
+        """Yield each band with each of the `spans`."""
+        for index, band in enumerate(self.bands):
+            for span in self.spans(length, nth_subprogress(progress, index, len(self.bands))):
+                yield band, span
+
     def pixels(self, span: slice) -> slice:
         """Return which of a sample's values a block holds."""
         return span if self.wide else slice(0, self.d)
 
-    def read(self, span: slice, buffer: Array, origin: Array | None) -> Array:
+    def read(self, span: slice, buffer: Array, origin: Array | None, band: slice = ALL) -> Array:
         """Return a block less `origin`, which has a value for each column, in the flat `buffer`."""
-        stored = self._stored(span)
+        stored = self.stored(span, band)
         block = buffer[: stored.size].reshape(stored.shape)
         if self.unit == 1:
             block[...] = stored
@@ -77,19 +93,18 @@ class Blocks:
         """
         origin, rest = np.zeros(self.d, self.dtype), np.zeros(self.d)
         if self.small_integers:
-            length = self.block_length(4096) if self.wide else min(self.block_length(), 2**15)
-            exact = np.int32 if (self.n if self.wide else length) <= 2**15 else np.int64
-            for span in self.spans(length, progress):
-                rest[self.pixels(span)] += _column_sums(self._stored(span), exact)
+            length = self.block_length(4096 if self.wide else 1)
+            for band, span in self.tiles(length, progress):
+                rest[self.pixels(span)] += _integer_sums(self.stored(span, band))
         else:
             # Differences from the first sample keep the rounding small beside the spread, and a
             # constant pixel exactly constant.
             origin[:] = self._samples[0].reshape(-1) / np.float64(self.unit)
             length = self.block_length(512)
             buffer = np.empty(self.short * length)
-            for span in self.spans(length, progress):
+            for band, span in self.tiles(length, progress):
                 pixels = self.pixels(span)
-                rest[pixels] += _column_sums(self.read(span, buffer, origin[pixels]), np.float64)
+                rest[pixels] += _float_sums(self.read(span, buffer, origin[pixels], band))
         for start in range(0, self.d, 2**15):
             first, offset = origin[start : start + 2**15], rest[start : start + 2**15]
             offset /= self.n
@@ -98,18 +113,19 @@ class Blocks:
             first[:] = nearest
         return origin, rest
 
-    def _stored(self, span: slice) -> Array:
+    def stored(self, span: slice, band: slice = ALL) -> Array:
+        """Return a block in the type that it is stored in."""
         if not self.wide:
             return self._samples[span].reshape(-1, self.d)
         line = math.prod(self._samples.shape[2:])
         first, skipped = divmod(span.start, line)
-        lines = self._samples[:, first : math.ceil(span.stop / line)].reshape(self.n, -1)
-        return lines[:, skipped : skipped + span.stop - span.start]
+        lines = self._samples[band, first : math.ceil(span.stop / line)]
+        return lines.reshape(len(lines), -1)[:, skipped : skipped + span.stop - span.start]
 
     def _find_unit(self, samples: Array, progress: Progress) -> float:
         peak = 0.0
-        for span in self.spans(self.block_length(16384), progress):
-            stored = self._stored(span)
+        for band, span in self.tiles(self.block_length(16384), progress):
+            stored = self.stored(span, band)
             if stored.itemsize == 2:
                 stored = stored.astype(np.float32)  # Comparing float16 is far slower than this.
             low, high = float(stored.min()), float(stored.max())
@@ -129,12 +145,18 @@ def _folded(block: Array) -> Array:
     return block
 
 
-def _column_sums(block: Array, dtype: type) -> Array:
+def _integer_sums(block: Array) -> Array:
+    """Return exact column sums. Narrow types add more values at a time, but only so many rows."""
+    rows, dtype = (256, np.uint16) if block.dtype == np.uint8 else (2**15, np.int32)
     folded = _folded(block)
-    if block.dtype == np.uint8 and len(folded) <= 257:
-        dtype = np.uint16  # It holds 257 · 255, and adds twice as many at a time.
-    sums = folded.sum(axis=0, dtype=dtype)
-    return sums if folded is block else sums.reshape(_FOLD, -1).sum(axis=0)
+    parts = [
+        folded[top : top + rows].sum(axis=0, dtype=dtype) for top in range(0, len(folded), rows)
+    ]
+    return np.reshape(parts, (-1, block.shape[1])).sum(axis=0)
+
+
+def _float_sums(block: Array) -> Array:
+    return _folded(block).sum(axis=0).reshape(-1, block.shape[1]).sum(axis=0)
 
 
 def residual_shares(data: Array, pca: PCA, progress: Progress) -> tuple[Array, Array]:

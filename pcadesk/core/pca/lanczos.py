@@ -31,12 +31,15 @@ def block_width(k: int) -> int:
 class BlockLanczos:
     """The state of a search for the k leading eigenpairs of a size × size matrix."""
 
-    def __init__(self, size: int, k: int) -> None:
+    def __init__(self, size: int, k: int, start: Array | None = None) -> None:
+        """`start` has guesses at some of the leading vectors, such as an earlier search's."""
         self.k, self.width = k, block_width(k)
         self.steps = 0
         self.values = np.zeros(self.width)
         # A random start misses no direction, whatever the data. The seed makes it repeatable.
         self.vectors = np.random.default_rng(0).random((self.width, size)) - 0.5
+        if start is not None:
+            self.vectors[: len(start)] = start[: self.width]
         self.products = np.zeros_like(self.vectors)
         """vectors · AAᵀ."""
         self.angle_limits = np.full(k, np.inf)

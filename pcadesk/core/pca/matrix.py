@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.pca.blocks import Blocks
+from pcadesk.core.pca import integer_gram
+from pcadesk.core.pca.blocks import ALL, Blocks
 from pcadesk.core.progress import Progress, subprogress
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -63,22 +64,41 @@ class CentredMatrix(Blocks):
         # The remainder of 8-bit data is below float32's rounding of the product.
         needs_remainder = not self.wide and (self.stored_dtype.itemsize > 1 or weights.itemsize > 4)
         offsets = (rows @ self._remainder).astype(dtype)[:, np.newaxis] if needs_remainder else None
-        length = max(2048, min(8192, 2**21 // self.short)) if self.wide else 8192
-        for span, block in self._shifted(dtype, progress, at_least=length):
+        length = self.block_length(max(2048, min(8192, 2**21 // self.short)) if self.wide else 8192)
+        buffer = np.empty(self.short * length, dtype)
+        for span in self.spans(length, progress):
+            block = self._columns(span, buffer, self._origin)
             product = np.matmul(weights, block, out=None if out is None else out[:, span])
             if offsets is not None:
                 product -= offsets
             yield product
 
+    def multiply(self, rows: Array, dtype: DTypeLike, progress: Progress, out: Array) -> None:
+        """Write rows · A, computed in `dtype`, to `out`."""
+        if len(self.bands) == 1:
+            for _ in self.products(rows, dtype, progress, out):
+                pass
+            return
+        weights = self._centre_weights(rows).astype(dtype)
+        total = out if out.dtype == dtype else np.empty(out.shape, dtype)
+        total[...] = 0
+        for band, span, tile in self._shifted_tiles(dtype, progress):
+            total[:, span] += weights[:, band] @ tile
+        out[...] = total
+
     def times_gram(self, rows: Array, dtype: DTypeLike, progress: Progress) -> Array:
         """Return rows · AAᵀ in float64, from products in `dtype` that never form AAᵀ."""
         columns = np.ascontiguousarray(self._centre_weights(rows).T, dtype)
-        total, squares = np.zeros(columns.shape), 0.0
-        for _, block in self._shifted(dtype, progress, at_least=1024):
+        total, squares, halfway = np.zeros(columns.shape), 0.0, None
+        if len(self.bands) > 1:  # Then the first product needs a pass of its own.
+            halfway = np.empty((len(rows), self.long), dtype)
+            self.multiply(rows, dtype, subprogress(progress, 0, 0.5), halfway)
+            progress = subprogress(progress, 0.5, 1)
+        for band, span, tile in self._shifted_tiles(dtype, progress):
             if math.isnan(self.squares):
-                samples = block if self.wide else block.T
+                samples = tile if self.wide else tile.T
                 squares += float(np.vecdot(samples, samples).sum(dtype=np.float64))
-            total += block @ (block.T @ columns)
+            total[band] += tile @ (tile.T @ columns if halfway is None else halfway[:, span].T)
         if math.isnan(self.squares):
             self.squares = max(squares - self.n * float(self._remainder @ self._remainder), 0)
         if self.wide:
@@ -88,14 +108,13 @@ class CentredMatrix(Blocks):
     def gram(self, progress: Progress) -> Array:
         """Return AAᵀ (short, short) in float64. Whole numbers are summed without any rounding."""
         origin = np.rint(self._origin) if self.small_integers else self._origin
-        gram = np.zeros((self.short, self.short))
-        done = self._add_in_float32(gram, origin, progress) if self.small_integers else 0
-        if done < self.long:
-            length = self.block_length(at_least=2048)
-            buffer, product = np.empty(self.short * length), np.empty_like(gram)
-            for span in self.spans(length, progress, done):
-                block = self._columns(span, buffer, origin)
-                gram += _times_own_transpose(block, product)
+        # Only centring takes away the offset that makes signed values unsigned.
+        if (self.centred or self.stored_dtype.kind == "u") and integer_gram.is_worthwhile(
+            self.short, self.long, self.stored_dtype
+        ):
+            gram = self._gram_in_integers(origin, progress)
+        else:
+            gram = self._gram_in_floats(origin, progress)
         if self.centred and self.wide:
             row_means = gram.sum(axis=1) / self.n
             row_means -= row_means.sum() / (2 * self.n)
@@ -108,6 +127,40 @@ class CentredMatrix(Blocks):
                     self.n * remainder[start : start + 256, np.newaxis] * remainder
                 )
         self.squares = max(float(gram.trace()), 0)
+        return gram
+
+    def _gram_in_integers(self, origin: Array, progress: Progress) -> Array:
+        """Return SSᵀ. The origin comes off in integers, where nothing is lost by cancelling.
+
+        For wide data any origin will do, and the first sample needs no further products.
+        """
+        total = integer_gram.unsigned_gram(self, progress)
+        first = total[0].copy()
+        if self.centred and not self.wide:
+            least = np.iinfo(self.stored_dtype).min
+            shift = origin.astype(np.int64) - least
+            sums = np.rint(self.n * (self.mean() - least)).astype(np.int64)
+        gram = total.view(np.float64)  # Converted in place, a strip at a time.
+        for start in range(0, self.short, 32):
+            rows = slice(start, start + 32)
+            if self.centred and self.wide:
+                total[rows] -= first
+                total[rows] -= first[rows, np.newaxis] - first[0]
+            elif self.centred:
+                total[rows] -= np.outer(sums[rows] - self.n * shift[rows], shift)
+                total[rows] -= np.outer(shift[rows], sums)
+            gram[rows] = total[rows]
+        return gram
+
+    def _gram_in_floats(self, origin: Array, progress: Progress) -> Array:
+        """Return SSᵀ."""
+        gram = np.zeros((self.short, self.short))
+        done = self._add_in_float32(gram, origin, progress) if self.small_integers else 0
+        if done < self.long:
+            length = self.block_length(at_least=2048)
+            buffer, product = np.empty(self.short * length), np.empty_like(gram)
+            for span in self.spans(length, progress, done):
+                gram += _times_own_transpose(self._columns(span, buffer, origin), product)
         return gram
 
     def _add_in_float32(self, gram: Array, origin: Array, progress: Progress) -> int:
@@ -138,18 +191,18 @@ class CentredMatrix(Blocks):
             return rows - rows.sum(axis=1, keepdims=True) / self.n
         return rows
 
-    def _columns(self, span: slice, buffer: Array, origin: Array) -> Array:
-        block = self.read(span, buffer, origin[self.pixels(span)] if self.centred else None)
+    def _columns(self, span: slice, buffer: Array, origin: Array, band: slice = ALL) -> Array:
+        block = self.read(span, buffer, origin[self.pixels(span)] if self.centred else None, band)
         return block if self.wide else block.T
 
-    def _shifted(
-        self, dtype: DTypeLike, progress: Progress, at_least: int
-    ) -> Iterator[tuple[slice, Array]]:
-        """Yield S in runs of columns (short, length). Each overwrites the one before."""
-        length = self.block_length(at_least)
+    def _shifted_tiles(
+        self, dtype: DTypeLike, progress: Progress
+    ) -> Iterator[tuple[slice, slice, Array]]:
+        """Yield a band, a span and that part of S. Each overwrites the one before."""
+        length = self.block_length(at_least=1024)
         buffer = np.empty(self.short * length, dtype)
-        for span in self.spans(length, progress):
-            yield span, self._columns(span, buffer, self._origin)
+        for band, span in self.tiles(length, progress):
+            yield band, span, self._columns(span, buffer, self._origin, band)
 
 
 def _times_own_transpose(block: Array, out: Array) -> Array:

@@ -1,14 +1,18 @@
 """`decompose`, which estimates the cost of each route and takes the cheapest. See docs/pca.md."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
-from pcadesk.core.pca.lanczos import BLOCKS, BlockLanczos, Multiply, block_width
+from pcadesk.core.pca import integer_gram
+from pcadesk.core.pca.lanczos import BLOCKS, BlockLanczos, block_width
 from pcadesk.core.pca.matrix import CentredMatrix
 from pcadesk.core.pca.result import PCA, as_count, as_samples
 from pcadesk.core.pca.svd import assemble, needs_refinement, sign_margins, singular_pairs, tie_level
@@ -17,31 +21,50 @@ from pcadesk.core.progress import Progress, silent, subprogress
 _TINY = 16**3  # Up to this short² × long, one SVD is quicker than the steps of any other route.
 
 # The largest short side whose Gram matrix, and whose `eigh` with its workspace, fit in 1 GiB.
-LARGEST_GRAM = 7000
-LARGEST_EIGH = 4600
+_LARGEST_GRAM = 7000
+_LARGEST_EIGH = 4600
 
 _ROUNDING_ALLOWED = 1e-5
+_USUAL_STEPS = 5  # What block Lanczos takes on a photo.
 _CAUTION = 2  # A flat spectrum takes this many times the steps that its early gaps promise.
 
-USUAL_STEPS = 5  # What a search takes on a photo.
-
+# Rough costs, in seconds on two fast cores. Only their ratios pick a route.
 _OPERATION = 2.5e-12  # One float32 operation in a matrix product. Float64 takes twice as long.
+_BYTE_OPERATION = _OPERATION / 4
 _READ = 80 * _OPERATION  # Converting and centring one value.
 
 
 def decompose(
-    data: ArrayLike, k: int | None = None, *, center: bool = True, progress: Progress = silent
+    data: ArrayLike,
+    k: int | None = None,
+    *,
+    center: bool = True,
+    variance: float | None = None,
+    error: float | None = None,
+    progress: Progress = silent,
 ) -> PCA:
     """Return the k leading principal components of `data`, which has shape (n, ...).
 
-    Without a k, or with one above the rank, there are as many components as the rank.
+    Without a k, or with one above the rank, there are as many components as the rank. In place of
+    k, `variance` asks for the fewest components that keep this share of the variance, and `error`
+    for the fewest that leave at most this mean squared error in a value.
     """
     samples = as_samples(data)
     if samples.size == 0:
         raise InputError(f"The data is empty: its shape is {samples.shape}.")
+    if sum(given is not None for given in (k, variance, error)) > 1:
+        raise InputError("Give only one of k, variance and error.")
+    if not (0 <= (variance or 0) <= 1 and (error or 0) >= 0):
+        raise InputError("The variance must be a share from 0 to 1, and the error 0 or more.")
     wanted = len(samples) if k is None else as_count(k)
     matrix = CentredMatrix(samples, bool(center), subprogress(progress, 0, 0.05))
-    pca = _solve(matrix, min(wanted, matrix.max_rank), subprogress(progress, 0.05, 1))
+    solver = _Solver(matrix, subprogress(progress, 0.05, 1))
+    if variance is not None:
+        pca = solver.fewest(lambda total: (1 - variance) * total)
+    elif error is not None:
+        pca = solver.fewest(lambda total: error / matrix.unit / matrix.unit * samples.size)
+    else:
+        pca = solver.leading(min(wanted, matrix.max_rank))
     progress(1.0)
     return pca if matrix.unit == 1 else _in_own_units(pca, matrix.unit)
 
@@ -52,23 +75,6 @@ def singular_values(data: Array, center: bool, progress: Progress) -> Array:
     gram = matrix.gram(subprogress(progress, 0.05, 0.5))
     sigma, _ = singular_pairs(matrix, gram, matrix.max_rank, subprogress(progress, 0.5, 1))
     return matrix.up_to_rank(sigma) * matrix.unit
-
-
-def _solve(matrix: CentredMatrix, k: int, progress: Progress) -> PCA:
-    if matrix.short**2 * matrix.long <= _TINY:
-        [whole] = matrix.products(np.eye(matrix.short), np.float64, silent)
-        vectors, sigma, _ = np.linalg.svd(whole, full_matrices=False)
-        return assemble(matrix, k, sigma, vectors, progress)
-
-    leading = Leading(matrix, max(k, 1), progress)
-    if pca := leading.from_data():
-        return pca.leading(k)
-    gram = matrix.gram(leading.next_stage(0.4))
-    if pca := leading.from_gram(gram):
-        return pca.leading(k)
-    sigma, vectors = singular_pairs(matrix, gram, k, leading.next_stage(0.5))
-    del gram
-    return assemble(matrix, k, sigma, vectors, leading.next_stage(1))
 
 
 def _in_own_units(pca: PCA, unit: float) -> PCA:
@@ -84,104 +90,179 @@ def _in_own_units(pca: PCA, unit: float) -> PCA:
     )
 
 
-class Leading:
-    """Searches for the top k: by products with the data, or failing that with its Gram matrix.
+class _Costs:
+    """What each route to the top k would cost, and so how many Lanczos steps are worth taking."""
 
-    Either attempt returns None once it sees that the next route would be quicker.
+    def __init__(self, matrix: CentredMatrix, k: int, has_gram: bool) -> None:
+        short, width = matrix.short, block_width(k)
+        own = step_cost(short, k)
+        data_step = own + product_cost(short, matrix.long, 2 * width, matrix.dtype)
+        gram_step = own + product_cost(short, short, width, np.float64)
+        # Memory is only held down for a few components: many are as large as these matrices.
+        eigh = eigh_cost(short) if short <= max(_LARGEST_EIGH, 40 * k) else math.inf
+        gram = gram_cost(short, matrix.long, matrix.stored_dtype)
+        gram = gram if short <= max(_LARGEST_GRAM, 40 * k) else math.inf
+        self.steps_on_data = self.steps_on_gram = 0.0
+        if short <= BLOCKS * width:
+            return
+        if not has_gram and _USUAL_STEPS * data_step <= gram + min(eigh, _USUAL_STEPS * gram_step):
+            # A slow search stays slow on the Gram matrix: only its products get cheaper.
+            saving = max(data_step - gram_step, 1e-9)
+            self.steps_on_data = min(gram / saving, (gram + eigh) / data_step)
+        if eigh >= 1.5 * _USUAL_STEPS * gram_step:
+            self.steps_on_gram = eigh / gram_step
+
+
+class _Solver:
+    """Tries block Lanczos on the data, then on the Gram matrix, then `eigh` of the Gram matrix.
+
+    A route is skipped or left as soon as the next one looks quicker.
     """
 
-    def __init__(self, matrix: CentredMatrix, k: int, progress: Progress) -> None:
-        self._matrix, self._k, self._progress = matrix, k, progress
+    def __init__(self, matrix: CentredMatrix, progress: Progress) -> None:
+        self._matrix, self._progress = matrix, progress
         self._done = 0.0
-        self._search: BlockLanczos | None = None
         self._dtype = matrix.dtype
-        short, width = matrix.short, block_width(k)
-        self._has_room = short > BLOCKS * width
-        self._own_step = step_cost(short, k)
-        self._gram_step = self._own_step + product_cost(short, short, width, np.float64)
-        # Memory is only held down for a few components: many are as large as these matrices.
-        self._eigh = eigh_cost(short) if short <= max(LARGEST_EIGH, 40 * k) else math.inf
-        self._gram = gram_cost(short, matrix.long, matrix.stored_dtype)
-        if short > max(LARGEST_GRAM, 40 * k):
-            self._gram = math.inf
+        """Of the products in the current search."""
+        self._gram: Array | None = None
+        self._search: BlockLanczos | None = None
 
-    def next_stage(self, share: float) -> Progress:
-        """Return the progress of a stage that takes this share of what is left."""
-        start = self._done
-        self._done += share * (1 - start)
-        return subprogress(self._progress, start, self._done)
+    def leading(self, k: int) -> PCA:
+        if pca := self._by_lanczos(max(k, 1)):
+            return pca.leading(k)
+        return assemble(self._matrix, k, *self._all_pairs(k), self._next_stage(1))
 
-    def from_data(self) -> PCA | None:
-        """BlockLanczos with two products of the data a step, which never forms the Gram matrix."""
+    def fewest(self, allowed: Callable[[float], float]) -> PCA:
+        """Return the fewest components that leave at most `allowed(total)` of the sum of squares.
+
+        Three Lanczos steps give rough eigenvalues, and these a forecast of k. So the accurate
+        search is usually run once, for a few more components than are needed.
+        """
+        matrix, k, probed = self._matrix, 60, 0
+        while k > 4 * probed and (values := self._rough_values(probed := k // 3)) is not None:
+            k = _forecast(values, matrix, allowed(matrix.squares))
+        while pca := self._by_lanczos(k):
+            count = _count(pca.eigenvalues, pca.total, allowed(pca.total))
+            if count <= pca.k or pca.complete:
+                return pca.leading(count)
+            k = _forecast(pca.eigenvalues, matrix, allowed(pca.total)) + k // 8
+        sigma, vectors = self._all_pairs(matrix.max_rank)
+        total = float(sigma @ sigma)
+        count = _count(sigma**2, total, allowed(total))
+        return assemble(matrix, count, sigma, vectors, self._next_stage(1))
+
+    def _all_pairs(self, k: int) -> tuple[Array, Array]:
+        """Return all σ and the left singular vectors, accurate for the first k."""
         matrix = self._matrix
-        product = product_cost(matrix.short, matrix.long, 2 * block_width(self._k), self._dtype)
-        gram_first = self._gram + min(self._eigh, USUAL_STEPS * self._gram_step)
-        budget = gram_first / (product + self._own_step)
-        if not self._has_room or budget < USUAL_STEPS:
-            return None
-        # A slow search stays slow on the Gram matrix: only its products get cheaper.
-        budget = min(
-            self._gram / max(product + self._own_step - self._gram_step, 1e-9),
-            (self._gram + self._eigh) / (product + self._own_step),
-        )
-        return self._run(self._times_data, budget)
+        if matrix.short**2 * matrix.long <= _TINY:
+            [whole] = matrix.products(np.eye(matrix.short), np.float64, silent)
+            vectors, sigma, _ = np.linalg.svd(whole, full_matrices=False)
+            return sigma, vectors
+        gram, self._gram, self._search = self._gram_matrix(), None, None
+        return singular_pairs(matrix, gram, k, self._next_stage(0.5))
 
-    def from_gram(self, gram: Array) -> PCA | None:
-        """BlockLanczos with products of the Gram matrix, from where `from_data` stopped."""
-        budget = self._eigh / self._gram_step
-        if not self._has_room or budget < 1.5 * USUAL_STEPS:
-            return None
-        self._dtype = gram.dtype
-        return self._run(lambda rows: rows @ gram, budget)
+    def _searches(self, k: int) -> Iterator[tuple[BlockLanczos, float]]:
+        """Yield a search for each Lanczos route that is worth trying, with its budget of steps."""
+        costs = _Costs(self._matrix, k, has_gram=self._gram is not None)
+        for on_gram, budget in enumerate((costs.steps_on_data, costs.steps_on_gram)):
+            if budget:
+                self._dtype = (self._gram_matrix() if on_gram else self._matrix).dtype
+                start = self._search.vectors if self._search else None
+                self._search = BlockLanczos(self._matrix.short, k, start)
+                yield self._search, budget
 
-    def _times_data(self, rows: Array) -> Array:
-        return self._matrix.times_gram(rows, self._dtype, self.next_stage(0.2))
+    def _rough_values(self, k: int) -> Array | None:
+        """Return lower bounds on the top k eigenvalues, unless `eigh` is the route for them."""
+        for search, _ in self._searches(k):
+            for _ in range(3):
+                search.step(self._multiply)
+            return search.values[:k]
+        return None
 
-    def _run(self, multiply: Multiply, budget: float) -> PCA | None:
+    def _by_lanczos(self, k: int) -> PCA | None:
+        return next(filter(None, starmap(self._converge, self._searches(k))), None)
+
+    def _converge(self, search: BlockLanczos, budget: float) -> PCA | None:
         """Step until the search is done, or has taken or foresees more than `budget` steps."""
-        search = self._search = self._search or BlockLanczos(self._matrix.short, self._k)
-        search.reset()
-        first = search.steps
-        while search.steps - first < budget + USUAL_STEPS:
-            self.next_stage(0.02)(1.0)
-            search.step(multiply)
+        while search.steps < budget + _USUAL_STEPS:
+            search.step(self._multiply)
             if search.steps < 2:
                 continue
-            if self._dtype == np.float32 and (
-                search.rounding > _ROUNDING_ALLOWED or search.stalled
-            ):
-                if budget < 2 * USUAL_STEPS:
+            is_too_coarse = search.rounding > _ROUNDING_ALLOWED or search.stalled
+            if self._dtype == np.float32 and is_too_coarse:
+                if budget < 2 * _USUAL_STEPS:
                     return None
                 self._dtype, budget = np.dtype(np.float64), budget / 2
                 search.reset()
             elif search.error_ratios().max() <= 1:
-                if needs_refinement(self._matrix, np.sqrt(search.values[: self._k])).any():
+                if needs_refinement(self._matrix, np.sqrt(search.values[: search.k])).any():
                     return None
                 pca = self._result(search)
-                if self._signs_are_settled(search, pca):
+                if _signs_are_settled(search, pca):
                     return pca
                 del pca
             elif search.stalled or _CAUTION * search.steps_left() > budget:
                 return None
         return None
 
+    def _multiply(self, rows: Array) -> Array:
+        if self._gram is None:
+            return self._matrix.times_gram(rows, self._dtype, self._next_stage(0.2))
+        self._next_stage(0.05)(1.0)
+        return rows @ self._gram
+
+    def _gram_matrix(self) -> Array:
+        if self._gram is None:
+            self._gram = self._matrix.gram(self._next_stage(0.4))
+        return self._gram
+
     def _result(self, search: BlockLanczos) -> PCA:
         matrix, sigma = self._matrix, np.sqrt(search.values)
         pca = assemble(
-            matrix, self._k, sigma, search.vectors.T, self.next_stage(0.7), search.products.T
+            matrix, search.k, sigma, search.vectors.T, self._next_stage(0.7), search.products.T
         )
-        # The spare values only show that the rank was reached; they are not accurate themselves.
-        exhausted = sigma[self._k] <= matrix.zero_level(sigma[0])
+        # The values past k only show that the rank was reached; they are not accurate themselves.
+        exhausted = sigma[search.k] <= matrix.zero_level(sigma[0])
         spectrum = pca.singular_values if exhausted else None
         return replace(pca, norm=math.sqrt(matrix.squares), spectrum=spectrum)
 
-    def _signs_are_settled(self, search: BlockLanczos, pca: PCA) -> bool:
-        """Ask for more of any vector whose error could still change which peak is the larger."""
-        margins = sign_margins(pca.components)
-        limits = 2 * np.maximum(margins, tie_level(pca.components.dtype))
-        # Where σ repeats past the search's width, any mix of those vectors is as right as another.
-        search.angle_limits[: pca.k] = np.where(search.angles()[: pca.k] < 1, limits, np.inf)
-        return bool(search.error_ratios().max() <= 1)
+    def _next_stage(self, share: float) -> Progress:
+        """Return the progress of a stage that takes this share of what is left."""
+        start = self._done
+        self._done += share * (1 - start)
+        return subprogress(self._progress, start, self._done)
+
+
+def _signs_are_settled(search: BlockLanczos, pca: PCA) -> bool:
+    """Tighten the search for any vector whose error could still change which peak is larger."""
+    limits = 2 * np.maximum(sign_margins(pca.components), tie_level(pca.components.dtype))
+    # Where σ repeats past the search's width, any mix of those vectors is as right as another.
+    search.angle_limits[: pca.k] = np.where(search.angles()[: pca.k] < 1, limits, np.inf)
+    return bool(search.error_ratios().max() <= 1)
+
+
+def _count(eigenvalues: Array, total: float, allowed: float) -> int:
+    """Return how many eigenvalues leave at most `allowed` of the total, or one more than all."""
+    if allowed <= 0:  # Rounding must not hide the smallest ones.
+        return len(eigenvalues) + 1
+    return int(
+        np.searchsorted(np.cumulative_sum(eigenvalues, include_initial=True), total - allowed)
+    )
+
+
+def _forecast(leading: Array, matrix: CentredMatrix, allowed: float) -> int:
+    """Return a generous guess at `_count`, from the leading eigenvalues alone.
+
+    The others are taken to fall by the power law that gives them their known sum.
+    """
+    ranks = np.arange(len(leading) + 1, matrix.max_rank + 1) / len(leading)
+    rest = matrix.squares - leading.sum()
+    hundredths = bisect_left(
+        range(800), True, key=lambda p: leading[-1] * (ranks ** (-p / 100)).sum() <= rest
+    )
+    tail = ranks ** (-hundredths / 100)
+    eigenvalues = np.append(leading, tail * max(rest, 0) / tail.sum())
+    return int(1.08 * _count(eigenvalues, matrix.squares, allowed)) + 2
 
 
 def product_cost(short: int, long: int, k: int, dtype: DTypeLike) -> float:
@@ -191,6 +272,9 @@ def product_cost(short: int, long: int, k: int, dtype: DTypeLike) -> float:
 
 def gram_cost(short: int, long: int, stored: DTypeLike) -> float:
     """Return the cost of the Gram matrix, which only 8-bit data is sure to get in float32."""
+    if integer_gram.is_worthwhile(short, long, np.dtype(stored)):
+        size = short * np.dtype(stored).itemsize
+        return size * (long * (_READ + size * _BYTE_OPERATION) + 12 * size * _READ)
     dtype = np.float32 if np.dtype(stored).itemsize == 1 else np.float64
     return product_cost(short, long, short // 2 + 100, dtype)
 
@@ -201,7 +285,7 @@ def eigh_cost(size: int) -> float:
 
 
 def step_cost(short: int, k: int) -> float:
-    """Return the cost of a search's step, apart from its product."""
+    """Return the cost of a Lanczos step, apart from its product."""
     width = block_width(k)
     return eigh_cost(BLOCKS * width) + 2 * product_cost(short, BLOCKS * width, 4 * width, float)
 
@@ -210,6 +294,6 @@ def is_quick(shape: tuple[int, ...], dtype: DTypeLike) -> bool:
     """Say whether all components of such data come so soon that a first 50 are not worth it."""
     short, long = sorted((shape[0], math.prod(shape[1:])))
     exact = gram_cost(short, long, dtype) + eigh_cost(short)
-    search = USUAL_STEPS * (product_cost(short, long, 128, dtype) + step_cost(short, 50))
+    search = _USUAL_STEPS * (product_cost(short, long, 128, dtype) + step_cost(short, 50))
     first = min(exact, search) + product_cost(short, long, min(50, short), dtype)
     return exact + product_cost(short, long, short, dtype) < max(0.3, 1.5 * first)

@@ -7,7 +7,6 @@ vectors U, and one more pass over the data gives the right ones, AᵀU/σ.
 import math
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.pca.matrix import INTEGER_ZERO, CentredMatrix
@@ -99,7 +98,7 @@ def assemble(
         components = np.array(vectors[:, :k].T, matrix.dtype, order="C")
         make_peaks_positive(components, subprogress(progress, 0, 0.02))
         scores = np.empty((matrix.n, k), matrix.dtype)
-        _fill(scores.T, components, matrix, matrix.dtype, subprogress(progress, 0.02, 1))
+        matrix.multiply(components, matrix.dtype, subprogress(progress, 0.02, 1), scores.T)
     return PCA(
         matrix.mean(),
         components,
@@ -119,28 +118,17 @@ def _wide_components(
     weights = (vectors / sigma).T
     strong = int(np.count_nonzero(sigma >= _SINGLE_ENOUGH * sigma[0]))
     split = strong / len(sigma)
-    _fill(
-        components[:strong], weights[:strong], matrix, matrix.dtype, subprogress(progress, 0, split)
+    matrix.multiply(
+        weights[:strong], matrix.dtype, subprogress(progress, 0, split), components[:strong]
     )
     if strong < len(sigma):
-        _fill(
-            components[strong:],
-            weights[strong:],
-            matrix,
-            np.float64,
-            subprogress(progress, split, 1),
+        matrix.multiply(
+            weights[strong:], np.float64, subprogress(progress, split, 1), components[strong:]
         )
     accurate = int(np.count_nonzero(sigma >= _STAYS_ORTHOGONAL * sigma[0]))
     if accurate < len(sigma):
         _reorthogonalise(components, accurate, lambda _: progress(1.0))
     return components
-
-
-def _fill(
-    out: Array, rows: Array, matrix: CentredMatrix, dtype: DTypeLike, progress: Progress
-) -> None:
-    for _ in matrix.products(rows, dtype, progress, out):
-        pass
 
 
 def _reorthogonalise(components: Array, accurate: int, progress: Progress) -> None:

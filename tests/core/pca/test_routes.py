@@ -7,17 +7,17 @@ import pytest
 from PIL import Image
 
 from pcadesk import decompose
-from pcadesk.core.pca import is_quick, solve
+from pcadesk.core.pca import blocks, integer_gram, is_quick, solve
 from pcadesk.core.progress import Cancelled
 from pcadesk.files.resources import SAMPLES
 
 SHAPES = [(260, 700), (700, 260)]
 
 
-@pytest.fixture(params=["exact", "search on the data", "search on the Gram matrix"])
+@pytest.fixture(params=["eigh", "Lanczos on the data", "Lanczos on the Gram matrix"])
 def route(request, monkeypatch):
     """Price the other routes out, so that small data takes the one that large data would."""
-    if request.param == "exact":
+    if request.param == "eigh":
         monkeypatch.setattr(solve, "eigh_cost", lambda size: 0.0)
     else:
         monkeypatch.setattr(solve, "eigh_cost", lambda size: 1e6 * (size >= 260))
@@ -99,3 +99,50 @@ def test_the_pixels_are_never_copied_whole(shape):
 def test_only_large_data_is_worth_a_first_fifty():
     assert is_quick((400, 112, 92), np.uint8)
     assert not is_quick((2848, 4272, 3), np.uint8)
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("name", ["photo", "noise", "rank 5"])
+def test_a_variance_or_an_error_gives_the_fewest_components_that_meet_it(name):
+    random = np.random.default_rng(0)
+    data = {
+        "photo": np.asarray(Image.open(SAMPLES / "camera.png"))[:300],
+        "noise": random.integers(0, 256, (400, 300), np.uint8),
+        "rank 5": 1e40 * random.random((300, 5)) @ random.random((5, 400)),
+    }[name]
+    centred = data - data.mean(axis=0)
+    squares = np.linalg.svd(centred, compute_uv=False) ** 2
+    shares = np.cumsum([0, *squares]) / squares.sum()
+    for share in 0, 0.3, 0.97:
+        k = np.searchsorted(shares, share)
+        assert decompose(data, variance=share).k == k
+        pca = decompose(data, error=(1 - share + 1e-5) * np.mean(centred**2))
+        np.testing.assert_allclose(pca.eigenvalues, squares[:k], 2e-4)
+    assert decompose(data, variance=1).k == np.linalg.matrix_rank(centred)
+    assert decompose(np.zeros_like(data), variance=0.5).k == 0
+
+
+@pytest.mark.parametrize("center", [True, False])
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", ">u2", "i2", ">i2"])
+@pytest.mark.parametrize("order", ["wide", "tall", "tall and transposed"])
+def test_byte_products_are_exact_at_the_ends_of_the_type(
+    checked, monkeypatch, order, dtype, center
+):
+    monkeypatch.setattr(integer_gram, "is_worthwhile", lambda *_: True)
+    monkeypatch.setattr(integer_gram, "_RUN", 100)
+    random, limits = np.random.default_rng(0), np.iinfo(dtype)
+    ends = random.choice([limits.min, limits.max - 2], 333)
+    data = np.resize(ends + random.integers(0, 3, (9, 333)), (140, 333)).astype(dtype)
+    checked({"wide": data, "tall": data.T.copy()}.get(order, data.T), center=center)
+
+
+@pytest.mark.parametrize("route", ["Lanczos on the data"], indirect=True)
+@pytest.mark.parametrize("dtype", [">u2", "f4"])
+def test_a_mapped_stack_is_read_in_bands(
+    checked, with_spectrum, monkeypatch, tmp_path, route, dtype
+):
+    monkeypatch.setattr(blocks, "_BAND", 100)
+    monkeypatch.setattr(blocks, "_BANDED_BYTES", 0)
+    data = with_spectrum(260, 2500, np.logspace(0, -5, 24)).reshape(260, 50, 50)
+    np.save(tmp_path / "stack.npy", (32000 * (1 + data / abs(data).max())).astype(dtype))
+    checked(np.load(tmp_path / "stack.npy", mmap_mode="r")[:, :, 1:], 20)

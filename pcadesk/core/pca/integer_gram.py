@@ -1,0 +1,95 @@
+"""The exact Gram matrix of 8-bit and 16-bit data, by the processor's byte dot products.
+
+With AVX-512 VNNI, NumKong multiplies bytes several times faster than BLAS multiplies float32.
+Without it BLAS is as fast, and this module is not used. A 16-bit value counts as two bytes.
+"""
+
+import math
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from queue import SimpleQueue
+from typing import Any
+
+import numkong
+import numpy as np
+
+from pcadesk.core.arrays import Array
+from pcadesk.core.pca.blocks import Blocks
+from pcadesk.core.progress import Progress
+
+_RUN = 4000  # Columns in one product. Their sums fit 32 bits, and their bytes fit the cache.
+_STRIP = 128  # Rows that are transposed or added at a time, to stay in the cache.
+_PRODUCTS_MEMORY = 2**28
+
+
+@cache
+def _has_byte_products() -> bool:
+    return numkong.get_capabilities().get("icelake", False)
+
+
+def is_worthwhile(short: int, long: int, dtype: np.dtype[Any]) -> bool:
+    """Say whether `unsigned_gram` takes such data, and is quicker than BLAS on it."""
+    fits = dtype.itemsize == 1 or (dtype.itemsize == 2 and short <= 512)
+    is_large = short >= 32 and short**2 * long >= 2**26
+    return dtype.kind in "iu" and fits and is_large and _has_byte_products()
+
+
+def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
+    """Return the int64 Gram matrix (short, short) of the values less the least of their type."""
+    size = blocks.short * blocks.stored_dtype.itemsize
+    threads = max(1, min(os.cpu_count() or 1, 8, _PRODUCTS_MEMORY // (4 * size**2)))
+    length = math.ceil(blocks.long / (threads * math.ceil(blocks.long / (threads * _RUN))))
+    starts = range(0, blocks.long, length)
+    total, lock = np.zeros((size, size), np.int64), threading.Lock()
+    products: SimpleQueue[Any] = SimpleQueue()
+    for _ in range(threads):
+        products.put(numkong.zeros((size, size), dtype="uint32"))
+
+    def add_run(start: int) -> None:
+        rows = _byte_rows(blocks.stored(slice(start, start + length)), blocks.wide)
+        product = numkong.dots_symmetric(rows, out=products.get())
+        upper = np.asarray(product)  # Only the upper triangle is computed.
+        with lock:
+            for top in range(0, size, _STRIP):
+                total[top : top + _STRIP, top:] += upper[top : top + _STRIP, top:]
+        products.put(product)
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for start, _ in zip(starts, pool.map(add_run, starts), strict=True):
+            progress(start / blocks.long)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    _mirror_upper_triangle(total)
+    if size == blocks.short:
+        return total
+    low, high = total[0::2], total[1::2]
+    return low[:, 0::2] + 2**8 * (low[:, 1::2] + high[:, 0::2]) + 2**16 * high[:, 1::2]
+
+
+def _byte_rows(stored: Array, wide: bool) -> Array:
+    """Return a block as rows of bytes along its long side: the low ones, then any high ones."""
+    if not wide and stored.strides[0] < stored.strides[1]:  # A view that is transposed already.
+        stored, wide = stored.T, True
+    width = stored.itemsize
+    unsigned = np.ascontiguousarray(stored, f"<u{width}")
+    if stored.dtype.kind == "i":
+        unsigned ^= 1 << 8 * width - 1
+    values = unsigned.view(np.uint8)
+    if wide:
+        return (
+            values.reshape(len(values), -1, width).swapaxes(1, 2).reshape(width * len(values), -1)
+        )
+    rows = np.empty(values.shape[::-1], np.uint8)
+    for start in range(0, len(values), _STRIP):
+        rows[:, start : start + _STRIP] = values[start : start + _STRIP].T
+    return rows
+
+
+def _mirror_upper_triangle(square: Array) -> None:
+    for top in range(0, len(square), _STRIP):
+        strip, end = slice(top, top + _STRIP), top + _STRIP
+        square[strip, strip] = np.triu(square[strip, strip]) + np.triu(square[strip, strip], 1).T
+        square[end:, strip] = square[strip, end:].T
