@@ -1,115 +1,91 @@
-"""Each component's share on a log scale, the running total, and k as a line to drag."""
+"""Each component's share of the variance (a scree plot), with k as a line to drag."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from pcadesk.gui.controls import tooltip
-from pcadesk.gui.plot import Plot
-from pcadesk.gui.theme import colours
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.wording import percent
+from pcadesk.gui.chart import Axis, Chart, Series
+from pcadesk.gui.chart_view import ChartView
+from pcadesk.gui.figures import Figure
 from pcadesk.model.images.pca import PcaModel
-from pcadesk.model.writes import WriteQueue
 
-_MOST_DECADES = 9
+_TITLE = "What each pattern adds", "scree plot"
+_LEAST_SHARE = 1e-7
+_EVEN_UP_TO = 20
+"""More components than this go on a log scale, so that the first ones can still be counted."""
 
 
-class Spectrum(Plot):
-    """Across is log(1 + k), as on the slider. Up is 0 to 1, which each side labels in its way."""
-
+class Spectrum(ChartView):
     def __init__(self, pca: PcaModel) -> None:
-        super().__init__("Spectrum")
+        tip = (
+            "Each dot is one component's share of the variance, on a log scale. Where the dots "
+            "level off, the rest is mostly noise. Drag the line to set k."
+        )
+        super().__init__("Spectrum", tip)
         self._pca = pca
         self._drag: object = None
-        self.setToolTip(tooltip("The share of each component, and of the first k. Drag the line."))
-        self.setMinimumHeight(120)
-        self.setMaximumHeight(280)
-        self.setMouseEnabled(False, False)
-        self.plotItem.showAxis("right")
-        self._shares, self._total = pg.PlotCurveItem(), pg.PlotCurveItem()
-        self._line = pg.InfiniteLine(movable=True)
-        self._line.setCursor(Qt.CursorShape.SplitHCursor)
-        for item in (self._shares, self._total, self._line):
-            self.addItem(item)
-        for curve in (self._shares, self._total):  # Only the line moves during a drag.
-            curve.setCacheMode(curve.CacheMode.DeviceCoordinateCache)
-        self._line.sigDragged.connect(self._drag_k)
-        self._line.sigPositionChangeFinished.connect(self._end_drag)
-        pca.analysis_changed.connect(self._show_spectrum)
-        pca.k_changed.connect(self._show_k)
-        self.restyled.connect(self._colour)
-        self._colour()
-        self._show_spectrum()
+        self.setMaximumHeight(300)
+        self.setCursor(Qt.CursorShape.SplitHCursor)
+        self.pressed.connect(self._on_pressed)
+        self.dragged.connect(self._on_dragged)
+        pca.analysis_changed.connect(self._on_analysis_changed)
+        pca.k_changed.connect(self._on_k_changed)
+        self._on_analysis_changed()
 
-    def export(self, writes: WriteQueue) -> None:
-        """Save a twin that has the shape of a slide, and room for more words."""
-        twin = Spectrum(self._pca)
-        twin.setParent(self, Qt.WindowType.Window)
-        twin.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        twin.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        twin.setFixedSize(640, 400)
-        twin.setLabel("bottom", f"Component (the line is at k = {self._pca.k:,})")
-        twin.show()
-        twin.save_as_png(writes, "spectrum")
-        twin.hide()
-        twin.deleteLater()
-
-    def _colour(self) -> None:
-        theme = colours()
-        self._shares.setPen(self.pen(theme.accent, 2))
-        self._total.setPen(self.pen(theme.contrast, 2))
-        self._line.setPen(self.pen(theme.text, 1.5))
-        self._line.setHoverPen(self.pen(theme.text, 3))
-        self.getAxis("left").setTextPen(theme.accent)
-        self.getAxis("right").setTextPen(theme.contrast)
-        each = f"<span style='color: {theme.accent}'>each share</span>"
-        total = f"<span style='color: {theme.contrast}'>running total</span>"
-        self.setTitle(f"{each} · {total}", size=f"{self.font().pointSizeF()}pt", color=theme.faint)
-
-    def _drag_k(self) -> None:
-        self._drag = self._drag or object()
-        self._pca.set_k(round(math.expm1(self._line.value())), self._drag)
-
-    def _end_drag(self) -> None:
-        self._drag = None
-        self._show_k()
-
-    def _show_k(self) -> None:
-        if self._drag is None:
-            self._line.setValue(math.log1p(self._pca.k))
-
-    def _show_spectrum(self) -> None:
-        analysis = self._pca.analysis
-        self.plotItem.setVisible(bool(analysis and analysis.count))
+    def figure(self) -> Figure | None:
+        analysis, k = self._pca.analysis, self._pca.k_at_hand
         if analysis is None or analysis.count == 0:
-            return
-        # Far out, many components share a pixel of the screen.
-        ks = np.unique(np.geomspace(1, analysis.count, 200).round().astype(int))
-        powers = np.log10(np.maximum(analysis.pca.explained_variance_ratio[ks - 1], 1e-300))
-        decades = min(max(math.ceil(-powers.min()), 1), _MOST_DECADES)
-        self._shares.setData(np.log1p(ks), np.maximum(1 + powers / decades, 0), antialias=True)
-        ks = np.append(0, ks)
-        self._total.setData(np.log1p(ks), analysis.running_shares[ks], antialias=True)
-        end = math.log1p(analysis.max_rank)
-        marks = [0, 1, 10, 100, 1000, 10_000] if analysis.max_rank >= 10 else range(10)
-        ticks = {
-            "bottom": [(math.log1p(k), f"{k:,}") for k in marks if k <= analysis.max_rank],
-            "left": [
-                (1 - power / decades, _percent(power))
-                for power in range(0, decades + 1, -(-decades // 3))
-            ],
-            "right": [(share, f"{share:.0%}") for share in (0, 0.5, 1)],
-        }
-        for side, labels in ticks.items():
-            self.getAxis(side).setTicks([labels])
-        self.setRange(xRange=(0, end), yRange=(0, 1), padding=0.07)
-        self._line.setBounds((0, end))
-        self._show_k()
+            return None
+        kept, chart = percent(analysis.running_shares[k]), self.chart
+        series = *chart.series, replace(_kept(analysis, k), name=f"k = {k:,} keeps {kept}")
+        y = replace(chart.y, label="Share of the variance")
+        return replace(chart, y=y, series=series).figure()
+
+    def _on_pressed(self, x: float, y: float) -> None:
+        self._drag = object()
+        self._on_dragged(x, y)
+
+    def _on_dragged(self, x: float, _: float) -> None:
+        self._pca.set_k(math.floor(x), self._drag)
+
+    def _on_analysis_changed(self) -> None:
+        analysis = self._pca.analysis
+        self.show_chart(_chart(analysis) if analysis and analysis.count else Chart(*_TITLE))
+        self._on_k_changed()
+
+    def _on_k_changed(self) -> None:
+        if analysis := self._pca.analysis:
+            self.highlight(_kept(analysis, self._pca.k))
+            self.show_line(max(self._pca.k + 0.5, 0.8))
 
 
-def _percent(power: int) -> str:
-    """Return 10 to the minus `power` as a percentage."""
-    if power <= 4:
-        return f"{10.0 ** (2 - power):g}%"
-    return f"10⁻{'⁰¹²³⁴⁵⁶⁷⁸⁹'[power - 2]}%"
+def _dots(analysis: Analysis) -> Series:
+    """Return the shares. Far out, where many fall on one pixel, only some are taken."""
+    numbers = np.unique(np.geomspace(1, max(analysis.count, 1), 300).round().astype(int))
+    numbers = numbers[numbers <= analysis.count]
+    shares = np.maximum(analysis.pca.explained_variance_ratio[numbers - 1], _LEAST_SHARE)
+    return Series(numbers, shares, "dots", "faint", size=4)
+
+
+def _kept(analysis: Analysis, k: int) -> Series:
+    dots = _dots(analysis)
+    kept = (dots.x <= k) & analysis.is_on(analysis.count)[dots.x - 1]
+    return Series(dots.x[kept], dots.y[kept], "dots", size=6)
+
+
+def _chart(analysis: Analysis) -> Chart:
+    dots, last = _dots(analysis), analysis.max_rank
+    is_log = last > _EVEN_UP_TO
+    limits = (0.75, 1.15 * last) if is_log else (0.4, last + 0.7)
+    x = Axis("Component", limits, is_log, whole=True)
+    lowest = 10.0 ** math.floor(math.log10(min(dots.y.min(), 0.1)))
+    y = Axis("", (lowest / 1.4, 1.6), log=True, text=_percent)
+    return Chart(*_TITLE, x, y, (Series(dots.x, dots.y, colour="line", size=1), dots))
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.6f}".rstrip("0").rstrip(".") + "%"

@@ -8,6 +8,7 @@ from pcadesk.files.atomic import write_bytes
 from pcadesk.gui.actions import IMAGES, Actions
 from pcadesk.gui.controls import column, row
 from pcadesk.gui.dialogs import ask_to_save
+from pcadesk.gui.figures import Figure, export_figure
 from pcadesk.gui.images.commands import ACTIONS, Commands
 from pcadesk.gui.images.gallery import Gallery
 from pcadesk.gui.images.k_slider import KSlider
@@ -47,7 +48,7 @@ class ImagesTab(QWidget):
         self.setLayout(layout)
 
         Commands(model, actions, self)
-        actions.bind("ExportSpectrumPlot", lambda: side.spectrum.export(model.writes))
+        actions.bind("ExportSpectrumPlot", lambda: self._export(side.spectrum.figure()))
         actions.bind("ExportView", self._export_view)
         self._crop.toggled.connect(model.view.show_picture)
         self._crop.toggled.connect(picture.set_cropping)
@@ -66,6 +67,10 @@ class ImagesTab(QWidget):
         self._crop.setChecked(False)
         if part:
             self._model.pca.crop(part)
+
+    def _export(self, figure: Figure | None) -> None:
+        if figure:
+            export_figure(figure, "spectrum", self._model, self)
 
     def _export_view(self) -> None:
         image = self._picture.grab().toImage()
