@@ -1,110 +1,172 @@
-"""`pcadesk eigenimages`: the mean, eigenimages, scores and spectrum of a set, as files."""
+"""`pcadesk eigenimages`: the mean, components, scores and spectrum of images, as files."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from pcadesk.cli.arguments import share, whole_number
 from pcadesk.cli.inputs import add_image_arguments, read_inputs
-from pcadesk.cli.terminal import print_json, progress_line
+from pcadesk.cli.terminal import print_json, print_note, progress_line
 from pcadesk.core import choose_k
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError, cause_of
-from pcadesk.core.layouts import SINGLE_LAYOUTS
+from pcadesk.core.layouts import LAYOUTS, layout_for, layouts_for, parse_numbers, with_channels
 from pcadesk.core.outliers import find_outliers
+from pcadesk.core.preprocessing import SCALINGS
 from pcadesk.core.progress import Progress, subprogress
-from pcadesk.core.wording import count, percent
+from pcadesk.core.quality import rms_error
+from pcadesk.core.wording import count, decibels, number, percent
 from pcadesk.document.image_set import ImageSet
-from pcadesk.document.images import Recipe, analyse
+from pcadesk.document.images import Crop, Exclusion, Recipe, analyse, project
 from pcadesk.files import results
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
+from pcadesk.files.images import read_for_projection
 
 DEFAULT_K = 50
-_FILES = ("gallery.png", "mean.tif", "eigenimages.tif", "scores.csv", "spectrum.csv")
+_FILES = ("gallery.png", "eigenimages.tif", "spectrum.csv")
+_IMAGE_FILES = ("mean.tif", "scores.csv")
+_PIXEL_FILES = ("mean.csv", "loadings.csv", "false-colour.png")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_image_arguments(parser)
-    parser.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="DIR", help="the folder to write into"
-    )
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument(
+    add = parser.add_argument
+    add("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder to write into")
+    choice = parser.add_mutually_exclusive_group().add_argument
+    choice(
         "-k",
         type=whole_number(1),
         help=f"how many components to keep (default: at most {DEFAULT_K})",
     )
-    choice.add_argument(
+    choice(
         "--variance",
         type=share(may_be_all=True),
         metavar="SHARE",
         help="keep this share, such as 0.95 or 95%%",
     )
-    choice.add_argument(
-        "--denoise", action="store_true", help="keep the components that stand above the noise"
+    choice(
+        "--denoise",
+        action="store_true",
+        help="keep the components that stand above the noise, and denoise what --rebuilt writes",
     )
-    parser.add_argument("--no-center", action="store_true", help="don't subtract the mean image")
-    parser.add_argument(
+    add(
         "--layout",
-        choices=SINGLE_LAYOUTS,
-        default="rows",
-        help="how a single image is made into samples (default: rows)",
+        choices=list(LAYOUTS),
+        help="what a sample is (default: set for several images, pixels for one of more than "
+        "four channels, and otherwise rows)",
     )
-    parser.add_argument(
-        "--rebuilt", type=Path, metavar="FILE.tif", help="also write the rebuilt images"
+    add("--no-center", action="store_true", help="don't subtract the mean")
+    add(
+        "--scaling",
+        choices=list(SCALINGS),
+        default="none",
+        help="what each variable is divided by: its standard deviation, or its shot noise",
     )
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add(
+        "--crop",
+        nargs=4,
+        type=whole_number(0),
+        metavar=("X", "Y", "W", "H"),
+        help="use only this rectangle, in pixels from the top left",
+    )
+    add_list = partial(add, type=_numbers, metavar="LIST")
+    add_list("--exclude", default=(), help="images to leave out, counted from 1, such as 1-5,104")
+    add_list("--exclude-bands", help="bands to leave out (default: those the file marks as bad)")
+    add_list("--switch-off", default=(), help="components to leave out of the results")
+    add("--project", type=Path, metavar="PATH", help="give the scores and rebuilding of these")
+    add("--rebuilt", type=Path, metavar="FILE.tif", help="also write the rebuilt images")
+    add("--source-depth", action="store_true", help="round a rebuilt stack to the source's type")
+    add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    images = read_inputs(arguments, ignore=arguments.output)
-    outputs = [arguments.output / name for name in _FILES]
-    refuse_overwriting_any(filter(None, [*outputs, arguments.rebuilt]), images.files)
-    if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs):
+    source = read_inputs(arguments, ignore=arguments.output)
+    recipe = _recipe(arguments, source)
+    images = recipe.crop.of(source) if recipe.crop else source
+    with progress_line("Reading") as progress:
+        others, change = None, ""
+        if arguments.project:
+            others, change = read_for_projection(arguments.project, source, recipe.crop, progress)
+    if change:
+        print_note(change)
+    per_pixel = LAYOUTS[layout_for(images.pixels.shape, recipe.layout)].per_pixel
+    names = (*_FILES, *(_PIXEL_FILES if per_pixel else _IMAGE_FILES))
+    outputs = {name: arguments.output / name for name in names}
+    inputs = source.files + (others.files if others else ())
+    refuse_overwriting_any(filter(None, [*outputs.values(), arguments.rebuilt]), inputs)
+    if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs.values()):
         raise InputError(f"{arguments.rebuilt} is one of the results, so choose another --rebuilt.")
+
     with progress_line("Decomposing") as progress:
-        analysis, k = _decompose(images, arguments, subprogress(progress, 0, 0.7))
-        odd: list[int] = []
+        analysis, k = _decompose(source, recipe, arguments, subprogress(progress, 0, 0.7))
+        outliers: list[int] = []
         if analysis.layout == "set":
             found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
-            odd = found.flagged.tolist()
+            outliers = analysis.included[found.flagged].tolist()
     with progress_line("Writing") as progress:
+        shown = (others, project(analysis, others)) if others else (images, analysis)
         _make_folder(arguments.output)
         if arguments.rebuilt:
-            results.write_rebuilt(arguments.rebuilt, images, analysis, k, progress)
-        _write(outputs, images, analysis, k)
+            _write_rebuilt(arguments, *shown, k, progress)
+        _write(outputs, *shown, k)
+    _report(arguments, images, analysis, k, outliers)
 
-    if arguments.json:
-        kept = analysis.pca.leading(k)
-        print_json(
-            {
-                "images": len(images.names),
-                "k": k,
-                "eigenvalues": kept.eigenvalues.tolist(),
-                "explained_variance_ratio": kept.explained_variance_ratio.tolist(),
-                "outliers": [position + 1 for position in odd],
-            }
-        )
-        return
-    kept_share = percent(analysis.running_shares[k])
-    print(f"{count(len(images.names), 'image')}: k = {k} keeps {kept_share} of the variance.")
-    for position in odd:
-        print(f"Image {position + 1} is odd: {images.names[position]}")
-    print(f"The results are in {arguments.output}.")
+
+def _numbers(text: str) -> tuple[int, ...]:
+    try:
+        return parse_numbers(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
+
+
+def _recipe(arguments: argparse.Namespace, images: ImageSet) -> Recipe:
+    """Return what the arguments ask for, and refuse what does not fit these images."""
+    n, height, width, channels = with_channels(images.pixels).shape
+    name, layout = arguments.paths[0].name, arguments.layout
+    # Layouts of one image have always been passed over for a set.
+    if layout and layout not in layouts_for(images.pixels.shape) and n == 1:
+        raise InputError(f"--layout {layout} needs several images or channels, but {name} has one.")
+    for option, listed, size, noun in (
+        ("--exclude", arguments.exclude, n, "image"),
+        ("--exclude-bands", arguments.exclude_bands, channels, "band"),
+    ):
+        if listed and listed[-1] >= size:
+            raise InputError(
+                f"{option} lists {listed[-1] + 1}, but {name} has {count(size, noun)}."
+            )
+    if arguments.exclude and n - len(arguments.exclude) < 2:
+        raise InputError("--exclude must leave at least two images.")
+    if crop := arguments.crop and Crop(*arguments.crop):
+        right, bottom = crop.left + crop.width, crop.top + crop.height
+        if not (crop.left < right <= width and crop.top < bottom <= height):
+            raise InputError(f"--crop must be a rectangle within the {width} × {height} of {name}.")
+    excluded = tuple(Exclusion(position, images.names[position]) for position in arguments.exclude)
+    return Recipe(
+        layout,
+        not arguments.no_center,
+        crop,
+        excluded,
+        arguments.scaling,
+        arguments.exclude_bands,
+        arguments.switch_off,
+    )
 
 
 def _decompose(
-    images: ImageSet, arguments: argparse.Namespace, progress: Progress
+    images: ImageSet, recipe: Recipe, arguments: argparse.Namespace, progress: Progress
 ) -> tuple[Analysis, int]:
-    recipe = Recipe(arguments.layout, not arguments.no_center)
-    first = arguments.k or DEFAULT_K
-    analysis = analyse(images, recipe, first, progress)
     if arguments.variance:
+        analysis = analyse(images, recipe, progress=progress, variance=arguments.variance)
         return choose_k.by_variance(analysis, arguments.variance, progress)
-    if arguments.denoise:
-        return choose_k.by_noise(analysis, progress)
-    return analysis, analysis.count
+    analysis = analyse(images, recipe, arguments.k or DEFAULT_K, progress)
+    return (
+        choose_k.by_noise(analysis, progress) if arguments.denoise else (analysis, analysis.count)
+    )
 
 
 def _make_folder(folder: Path) -> None:
@@ -114,13 +176,68 @@ def _make_folder(folder: Path) -> None:
         raise InputError(f"Cannot make {folder}: {cause_of(error)}.") from error
 
 
-def _write(outputs: list[Path], images: ImageSet, analysis: Analysis, k: int) -> None:
-    sheet, mean, eigenimages, scores, spectrum = outputs
-    write_contact_sheet(sheet, analysis, k, Contrast.automatic(images.pixels))
-    results.write_mean(mean, images, analysis)
-    results.write_scores(scores, images.names, analysis, k)
-    results.write_spectrum(spectrum, analysis, k)
-    if k:
-        results.write_eigenimages(eigenimages, images, analysis, k)
-    else:  # A TIFF cannot have no pages, and an earlier run's would pass for this one's.
-        eigenimages.unlink(missing_ok=True)
+def _write_rebuilt(
+    arguments: argparse.Namespace, images: ImageSet, analysis: Analysis, k: int, progress: Progress
+) -> None:
+    results.write_rebuilt(
+        arguments.rebuilt, images, analysis, k, progress, source_depth=arguments.source_depth
+    )
+
+
+def _write(outputs: dict[str, Path], images: ImageSet, analysis: Analysis, k: int) -> None:
+    writers: dict[str, Callable[[Path], None]] = {
+        "gallery.png": lambda path: write_contact_sheet(
+            path, analysis, k, Contrast.automatic(images.pixels)
+        ),
+        "eigenimages.tif": lambda path: results.write_eigenimages(path, images, analysis, k),
+        "spectrum.csv": lambda path: results.write_spectrum(path, analysis, k),
+        "mean.tif": lambda path: results.write_mean(path, images, analysis),
+        "scores.csv": lambda path: results.write_scores(path, images, analysis, k),
+        "mean.csv": lambda path: results.write_mean(path, images, analysis),
+        "loadings.csv": lambda path: results.write_loadings(path, images, analysis, k),
+        "false-colour.png": lambda path: results.write_false_colour(path, images, analysis),
+    }
+    for name, path in outputs.items():
+        if name == "eigenimages.tif" and not analysis.is_on(k).any():
+            # A TIFF cannot have no pages, and an earlier run's would pass for this one's.
+            path.unlink(missing_ok=True)
+        else:
+            writers[name](path)
+
+
+def _report(
+    arguments: argparse.Namespace, images: ImageSet, analysis: Analysis, k: int, outliers: list[int]
+) -> None:
+    suffix = arguments.rebuilt.suffix if arguments.rebuilt else ".tif"
+    dtype = results.rebuilt_dtype(analysis, suffix, arguments.source_depth)
+    psnr = analysis.psnr(k, dtype=dtype) if arguments.rebuilt else analysis.estimated_psnr(k)
+    error, kept, is_on = rms_error(psnr, analysis.peak), analysis.pca.leading(k), analysis.is_on(k)
+    if analysis.missing:
+        print_note(f"The fit goes without {count(analysis.missing, 'missing value')}.")
+    if arguments.json:
+        with np.errstate(over="ignore"):
+            eigenvalues = kept.eigenvalues[is_on].tolist()
+        print_json(
+            {
+                "images": len(analysis.included),
+                "layout": analysis.layout,
+                "k": k,
+                "eigenvalues": eigenvalues,
+                "explained_variance_ratio": kept.explained_variance_ratio[is_on].tolist(),
+                "outliers": [position + 1 for position in outliers],
+                "missing": analysis.missing,
+                "psnr": psnr,
+                "rms_error": error,
+            }
+        )
+        return
+    samples, kept_share = (
+        count(len(analysis.included), "image"),
+        percent(analysis.running_shares[k]),
+    )
+    print(f"{samples}: k = {k} keeps {kept_share} of the variance.")
+    if error and not arguments.denoise:
+        print(f"The RMS error is {number(error)}, and the PSNR {decibels(psnr)}.")
+    for position in outliers:
+        print(f"Image {position + 1} is an outlier: {images.names[position]}")
+    print(f"The results are in {arguments.output}.")

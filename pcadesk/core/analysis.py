@@ -11,11 +11,14 @@ from numpy.typing import DTypeLike
 
 from pcadesk.core import quality
 from pcadesk.core.arrays import Array
+from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import blocks_in, is_cube, with_channels
+from pcadesk.core.lazy import spans_of
 from pcadesk.core.pca import PCA, decompose
-from pcadesk.core.preprocessing import DataMatrix, cut
+from pcadesk.core.preprocessing import DataMatrix, FindMissing, cut
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.rasters import Basis, Mix, Patch, Pixels, Raster, Sum
+from pcadesk.core.wording import count
 
 _VALUES_AT_ONCE = 1 << 22
 _ALL = slice(None)
@@ -71,6 +74,11 @@ class Analysis:
         """The type of rebuilt pixels. Only a photo is rounded: a stack would lose faint counts."""
         if len(self.pixels) == 1 and not is_cube(self.pixels.shape):
             return self.pixels.dtype.newbyteorder("=")
+        return self.float_dtype
+
+    @property
+    def float_dtype(self) -> np.dtype[Any]:
+        """float32, unless the values lie beyond it."""
         return np.dtype(np.float32 if self.peak == 0 or 1e-30 < self.peak < 1e30 else np.float64)
 
     # The components.
@@ -230,10 +238,27 @@ class Analysis:
 
     def project(self, pixels: Array) -> Array:
         """Return the scores (samples, count) of images (n, h, w[, c]) that were not fitted."""
-        samples = cut(with_channels(pixels), self.matrix.layout).reshape(-1, *self.pca.sample_shape)
-        scale = 1 if self.matrix.scale is None else self.matrix.scale
-        mean = self.pca.mean.reshape(self.pca.sample_shape)
-        return self.pca.project(np.where(self.matrix.is_known(samples), samples / scale, mean))
+        return self.applied_to(pixels, self.matrix.find_missing).pca.scores
+
+    def applied_to(self, pixels: Array, find_missing: FindMissing) -> "Analysis":
+        """Return these components with the scores of other images, for pictures and exports."""
+        own, images = self.matrix, with_channels(pixels)
+        grid = cut(images, own.layout)
+        if grid.shape[-3:] != own.used.shape or (len(images) > 1 and len(self.pixels) == 1):
+            wanted = count(len(self.pixels), "image")
+            raise InputError(f"In this layout, what is projected must be {wanted} of this size.")
+        frames = own.frames if self.per_pixel else np.arange(len(images))
+        rows = np.arange(math.prod(grid.shape[:-3]))
+        matrix = DataMatrix(images, own.layout, frames, grid, rows, own.used, find_missing)
+        scale, mean = 1 if own.scale is None else own.scale, self.pca.mean.reshape(own.used.shape)
+        scores, missing = np.empty((len(rows), self.count), self.pca.scores.dtype), 0
+        for span in spans_of(matrix.stored):
+            known = matrix.is_known(stored := matrix.stored[span])
+            scores[span] = self.pca.project(np.where(known, stored / scale, mean))
+            missing += int((own.used & ~known).sum())
+        matrix = replace(matrix, missing=missing, scale=own.scale, norm=own.norm)
+        pca = replace(self.pca, scores=scores, spectrum=None)
+        return replace(self, pixels=pixels, matrix=matrix, pca=pca)
 
     def scores_of(self, position: int) -> Array:
         """Return the scores (samples in one image, count) of the image at this position."""
@@ -274,6 +299,29 @@ class Analysis:
         if channels != _ALL:
             basis = Basis(basis.mean[..., channels], basis.components[:k, ..., channels])
         return Sum(basis, scores if is_on.all() else scores * is_on, (len(frames) * height, width))
+
+    def rebuilt_mean(self, k: int, rows: Array, columns: Array) -> Array:
+        """Return the mean (n, c) of some rebuilt pixels. What is left out is NaN."""
+        n, _, _, channels = self.matrix.pixels.shape
+        means, first = np.full((n, channels), np.nan), np.zeros(1, np.intp)
+        if self.per_pixel:
+            scores = self.maps[rows, columns, :k]
+            if len(scores := scores[np.isfinite(scores).all(axis=1)]):
+                mean = Pixels(scores.mean(axis=0, dtype=np.float64)[None, None])
+                return self._raster(mean, k, range(n)).at(first, first).reshape(n, channels)
+        elif n > 1:  # The mean is linear, so it can be taken of the components.
+            known = self.matrix.used[rows, columns].any(axis=1)
+            if len(rows := rows[known]):
+                basis, columns = self.basis, columns[known]
+                weights = [each[rows, columns].mean(axis=0) for each in basis.components[:k]]
+                scores = self.pca.scores[:, :k] * self.is_on(k)
+                means[self.included] = scores @ np.reshape(weights, (k, channels))
+                means += basis.mean[rows, columns].mean(axis=0)
+        elif len(rows):
+            box = Patch(1, rows.min(), rows.max() + 1, columns.min(), columns.max() + 1)
+            values = self.rebuilt_image(k).values(box)
+            means[0] = values[rows - box.top, columns - box.left].mean(axis=0)
+        return means
 
     def eigenimage(self, index: int) -> Raster:
         """Return a component as a picture: for pixels its scores, and for rows its layer."""

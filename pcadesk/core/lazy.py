@@ -54,7 +54,7 @@ class LazyArray:
 
 def spans_of(array: Array | LazyArray, progress: Progress = silent) -> Iterator[slice]:
     """Yield slices of the first axis that each take a few megabytes."""
-    step = max(1, _VALUES_AT_ONCE // math.prod(array.shape[1:]))
+    step = max(1, _VALUES_AT_ONCE // max(1, math.prod(array.shape[1:])))
     for start in range(0, len(array), step):
         progress(start / len(array))
         yield slice(start, min(start + step, len(array)))

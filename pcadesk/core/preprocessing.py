@@ -28,6 +28,9 @@ _COPY_BYTES = 1 << 27
 """Prepared samples up to this size are computed once and kept."""
 _PEAK_VALUES = 1 << 21
 
+FindMissing = Callable[[Array], Array | None]
+"""Says where a block of stored values has missing ones, or gives None if it has none."""
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -38,7 +41,9 @@ class Scaling:
     divisors: Callable[[Array, Array, Array], Array] | None
     """From the images (n, h, w, c), and the variables' means and standard deviations (..., c)."""
     python: tuple[str, ...] = ()
-    """Lines for Copy as Python that set `scale` from the samples `X` and the images `pixels`."""
+    """Lines for Copy as Python that set `scale` from the samples `X`."""
+    needs_images: bool = False
+    """Whether those lines also need `stored`, its `no_data`, and each variable's `channel`."""
 
 
 SCALINGS = {
@@ -70,7 +75,7 @@ class DataMatrix:
     """The numbers of the samples that are decomposed, rising."""
     used: Array
     """In a sample's shape: false for a variable that is excluded or has no known value."""
-    find_missing: Callable[[Array], Array | None]
+    find_missing: FindMissing
     missing: int = 0
     """How many values are missing, without those in excluded images and bands."""
     estimate: tuple[Array, Array] | None = None
@@ -159,7 +164,7 @@ def prepare(
     *,
     frames: Array,
     excluded_bands: Collection[int],
-    find_missing: Callable[[Array], Array | None],
+    find_missing: FindMissing,
     scaling: Scaling,
     center: bool,
     progress: Progress = silent,

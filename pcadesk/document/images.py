@@ -9,6 +9,8 @@ from typing import Annotated
 import numpy as np
 
 from pcadesk.core.analysis import Analysis
+from pcadesk.core.arrays import Array
+from pcadesk.core.choose_k import error_for
 from pcadesk.core.display import Contrast
 from pcadesk.core.layouts import LAYOUTS, layout_for, with_channels
 from pcadesk.core.pca import decompose
@@ -17,6 +19,13 @@ from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.document.fields import Count, Index, Positive, one_of
 from pcadesk.document.image_set import ImageSet, indexed, missing_mask
 from pcadesk.document.source import Source
+
+_LENGTHS = ("nm", "µm")
+_QUANTITIES = {
+    "Time": ("s", "ms", "µs", "min", "h"),
+    "Energy": ("eV", "keV", "meV"),
+    "Wavenumber": ("1/cm", "cm⁻¹", "cm-1"),
+}
 
 
 @dataclass(frozen=True)
@@ -127,10 +136,14 @@ def analyse(
     recipe: Recipe = Recipe(),
     k: int | Callable[[DataMatrix], int | None] | None = None,
     progress: Progress = silent,
+    *,
+    variance: float | None = None,
+    psnr: float | None = None,
 ) -> Analysis:
     """Decompose the images as the recipe says, into k components or else all of them.
 
-    `k` may also be a function that picks the number once it has seen the samples.
+    `k` may be a function that picks the number once it has seen the samples. In its place,
+    `variance` or `psnr` asks for about as many components as `choose_k` will need for that target.
     """
     excluded = recipe.locate_excluded(images, subprogress(progress, 0, 0.02))
     pixels = (recipe.crop.of(images) if recipe.crop else images).pixels
@@ -146,5 +159,39 @@ def analyse(
         progress=subprogress(progress, 0.02, 0.2),
     )
     k = k(matrix) if callable(k) else k
-    pca = decompose(matrix.samples, k, center=recipe.center, progress=subprogress(progress, 0.2, 1))
+    pca = decompose(
+        matrix.samples,
+        k,
+        center=recipe.center,
+        variance=variance,
+        error=None if psnr is None else error_for(psnr, matrix),
+        progress=subprogress(progress, 0.2, 1),
+    )
     return Analysis(pixels, layout, matrix, pca, frozenset(recipe.switched_off))
+
+
+def project(analysis: Analysis, images: ImageSet) -> Analysis:
+    """Return the analysis with the scores of these images, of its own size, in place of its own."""
+    return analysis.applied_to(images.pixels, partial(missing_mask, no_data=images.no_data))
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """What a pixel's values run along: the frames of a stack, or else the bands of one image."""
+
+    label: str
+    positions: Array
+    """On the file's own axis, or else numbered from 1."""
+    channels: int
+    """How many values a pixel has at each position."""
+
+    @classmethod
+    def of(cls, images: ImageSet) -> "Variables":
+        n, _, _, channels = with_channels(images.pixels).shape
+        noun, axis = ("Image", images.frame_axis) if n > 1 else ("Band", images.band_axis)
+        size, each = (n, channels) if n > 1 else (channels, 1)
+        if axis is None:
+            return cls(noun, np.arange(1, size + 1), each)
+        quantities = (name for name, units in _QUANTITIES.items() if axis.unit in units)
+        name = next(quantities, "Wavelength" if n == 1 and axis.unit in _LENGTHS else "Position")
+        return cls(f"{name} ({axis.unit})" if axis.unit else name, np.array(axis.positions), each)

@@ -1,68 +1,124 @@
-"""A few lines of plain numpy that give the same numbers as the window."""
-
-from collections.abc import Collection
+"""Copy as Python: a few lines of plain numpy that give the same numbers as the window."""
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.document.images import Crop
+from pcadesk.core.preprocessing import (
+    ESTIMATION_RANK,
+    ESTIMATION_ROUNDS,
+    ESTIMATION_SHARE,
+    SCALINGS,
+)
+from pcadesk.document.image_set import ImageSet
+from pcadesk.document.images import ImagesState
 from pcadesk.document.source import Source
 
+_AS_FLOATS = "pixels = pixels.astype(float).reshape(*pixels.shape[:3], -1)"
+_ESTIMATION = f"""
+# Estimate the missing values by iterative PCA.
+missing = np.isnan(X)
+X = np.where(missing, np.nanmean(X, axis=0), X)
+for _ in range({ESTIMATION_ROUNDS}):
+    U, s, Vt = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    r = min(np.searchsorted(np.cumsum(s**2) / np.sum(s**2), {ESTIMATION_SHARE}) + 1, \
+{ESTIMATION_RANK})
+    X = np.where(missing, X.mean(axis=0) + U[:, :r] * s[:r] @ Vt[:r], X)
+"""
 
-def python_script(
-    source: Source, crop: Crop | None, excluded: Collection[int], analysis: Analysis, k: int
-) -> str:
-    lines = [
-        "import numpy as np",
-        "from pcadesk import read_images",
-        "",
-        *_reading(source, crop, excluded),
-        *_sampling(analysis),
+
+def python_script(state: ImagesState, images: ImageSet, analysis: Analysis, k: int) -> str:
+    """Return the script for the analysis that `state` gives of these images."""
+    assert state.source is not None
+    matrix, scaling = analysis.matrix, SCALINGS[state.recipe.scaling]
+    no_data = "None" if images.no_data is None else f'float("{images.no_data}")'
+    lines = ["import numpy as np", "from pcadesk import read_images", ""]
+    lines += _reading(state.source, state)
+    if images.no_data is not None:
+        lines.append(f"is_no_data = pixels == {no_data}")
+    if scaling.needs_images:
+        lines.append("stored = pixels")
+    lines.append(_AS_FLOATS)
+    if images.no_data is not None:
+        lines.append("pixels[is_no_data] = np.nan")
+    if matrix.missing:
+        lines.append("pixels[np.isinf(pixels)] = np.nan")
+    gaps = len(lines)
+    excluded = sorted(set(range(len(analysis.pixels))) - set(analysis.included.tolist()))
+    if excluded:
+        lines.append(f"pixels = np.delete(pixels, {excluded}, axis=0)  # excluded images")
+    if bands := sorted(state.recipe.bands_excluded_from(images)):
+        lines.append(f"pixels = np.delete(pixels, {bands}, axis=3)  # excluded bands")
+    leaving_out = lines[gaps:]
+    lines += _sampling(analysis)
+    if matrix.missing:
+        lines += ["known = ~np.isnan(X).all(axis=0)", "X = X[:, known]"]
+        if analysis.per_pixel:
+            lines.append("X = X[~np.isnan(X).all(axis=1)]  # no-data pixels stay out")
+    if matrix.estimate:
+        lines.append(_ESTIMATION)
+    divide, multiply = (" / scale", " * scale") if scaling.python else ("", "")
+    if scaling.needs_images:
+        channels = f"np.delete(np.arange({matrix.pixels.shape[3]}), {bands})"
+        size = "len(known))[known]" if matrix.missing else "X.shape[1])"
+        lines += [f"no_data = {no_data}", f"channel = np.resize({channels}, {size}"]
+    if scaling.python:
+        lines += [*scaling.python, "scale = np.where(scale > 0, scale, 1)"]
+    lines += [
         "",
         f"k = {k}",
         "mean = X.mean(axis=0)" if analysis.pca.centred else "mean = 0  # not centred",
-        "_, s, Vt = np.linalg.svd(X - mean, full_matrices=False)",
+        f"_, s, Vt = np.linalg.svd((X - mean){divide}, full_matrices=False)",
         "signs = np.sign(Vt[np.arange(k), np.abs(Vt[:k]).argmax(axis=1)])",
-        "components = Vt[:k] * signs[:, None]  # each one's largest entry is positive",
-        "eigenvalues = s[:k] ** 2",
-        "explained_variance_ratio = eigenvalues / (s**2).sum()",
-        "scores = (X - mean) @ components.T",
-        "rebuilt = mean + scores @ components",
-        'print(f"{k} components keep {explained_variance_ratio.sum():.1%} of the variance")',
     ]
+    kept = ":k"
+    if off := sorted(index for index in analysis.switched_off if index < k):
+        lines.append(f"kept = np.delete(np.arange(k), {off})  # switched off")
+        kept = "kept"
+    lines += [
+        f"components = Vt[{kept}] * signs[{kept}, None]  # each one's largest entry is positive",
+        f"eigenvalues = s[{kept}] ** 2",
+        "explained_variance_ratio = eigenvalues / (s**2).sum()",
+        f"scores = (X - mean){divide} @ components.T",
+        f"rebuilt = mean + scores @ components{multiply}",
+        'print(f"{len(components)} components keep {explained_variance_ratio.sum():.1%} of the '
+        'variance")',
+    ]
+    if state.projected:
+        lines += ["", "# The projected images.", *_reading(state.projected, state)]
+        lines += [_AS_FLOATS]
+        lines += leaving_out[bool(excluded) and not analysis.per_pixel :]
+        lines += _sampling(analysis, "Y")
+        lines += ["Y = Y[:, known]"] * bool(matrix.missing)
+        lines.append(f"projected_scores = np.nan_to_num(Y - mean){divide} @ components.T")
+        lines.append(f"projected = mean + projected_scores @ components{multiply}")
     return "\n".join(lines) + "\n"
 
 
-def _reading(source: Source, crop: Crop | None, excluded: Collection[int]) -> list[str]:
+def _reading(source: Source, state: ImagesState) -> list[str]:
     paths = [str(path) for path in source.paths] or ["pasted.png"]
     # repr keeps any name a string, whatever quotes or line breaks it has.
     arguments = [repr(paths[0] if len(paths) == 1 else paths)]
     arguments += [f"{name}={value!r}" for name, value in source.options.items()]
     lines = [] if source.paths else ["# Save the pasted image as pasted.png first."]
     lines.append(f"pixels = read_images({', '.join(arguments)}).pixels")
-    if excluded:
-        lines.append(f"pixels = np.delete(pixels, {sorted(excluded)}, axis=0)  # excluded")
-    if crop:
+    if crop := state.recipe.crop:
         rows = f"{crop.top}:{crop.top + crop.height}"
         lines.append(f"pixels = pixels[:, {rows}, {crop.left}:{crop.left + crop.width}]  # crop")
     return lines
 
 
-def _sampling(analysis: Analysis) -> list[str]:
-    _, height, width, channels = analysis.samples.shape
-    if analysis.layout == "set":
-        lines = ["X = pixels.reshape(len(pixels), -1).astype(float)  # one image a row"]
-    elif analysis.layout == "rows":
-        lines = ["X = pixels.reshape(pixels.shape[1], -1).astype(float)  # one row of pixels a row"]
+def _sampling(analysis: Analysis, name: str = "X") -> list[str]:
+    """Return the lines that make a matrix, a sample a row, of `pixels` (n, h, w, c)."""
+    (height, width), comment = analysis.pca.sample_shape[:2], analysis.matrix.layout.sample
+    if analysis.per_pixel:
+        matrix = "pixels.transpose(1, 2, 0, 3).reshape(pixels.shape[1] * pixels.shape[2], -1)"
+    elif len(analysis.pixels) > 1:
+        matrix = "pixels.reshape(len(pixels), -1)"
+    elif (height, width) == (1, analysis.pixels.shape[2]):
+        matrix = "pixels.reshape(pixels.shape[1], -1)"
     else:
-        lines = [
-            "image = np.atleast_3d(pixels[0])",
-            f"padding = [(0, -len(image) % {height}), (0, -image.shape[1] % {width}), (0, 0)]",
-            'image = np.pad(image, padding, mode="edge")',
-            f"tiles = image.reshape(len(image) // {height}, {height}, -1, {width * channels})",
-            f"X = tiles.swapaxes(1, 2).reshape(-1, {height * width * channels}).astype(float)",
+        return [
+            "_, h, w, c = pixels.shape",
+            f'image = np.pad(pixels[0], [(0, -h % {height}), (0, -w % {width}), (0, 0)], "edge")',
+            f"blocks = image.reshape(len(image) // {height}, {height}, -1, {width} * c)",
+            f"{name} = blocks.swapaxes(1, 2).reshape(-1, {height * width} * c)  # {comment}s",
         ]
-    if analysis.missing and analysis.layout == "set":
-        lines.append("X[:, ~np.isfinite(X).all(axis=0)] = 0  # NaN is left out")
-    elif analysis.missing:
-        lines.append("X[~np.isfinite(X)] = np.nan")
-        lines.append("X = np.where(np.isnan(X), np.nan_to_num(np.nanmean(X, axis=0)), X)")
-    return lines
+    return [f"{name} = {matrix}  # {comment}s"]

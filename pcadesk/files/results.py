@@ -1,66 +1,155 @@
 """The results of a decomposition as files, the same from the window and the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.layouts import LAYOUTS
-from pcadesk.core.progress import Progress, silent, subprogress
-from pcadesk.document.image_set import ImageSet
-from pcadesk.files.images import write_images
-from pcadesk.files.spreadsheet import write_csv
+from pcadesk.core.errors import InputError
+from pcadesk.core.lazy import spans_of
+from pcadesk.core.progress import Progress, silent
+from pcadesk.document.image_set import ImageSet, derived, subset
+from pcadesk.document.images import Variables
+from pcadesk.files.images import write_blocks, write_images
+from pcadesk.files.spreadsheet import table_text, write_csv, write_table
+
+_HOLD_FLOATS = (".tif", ".tiff", ".npy")
+
+
+def rebuilt_dtype(analysis: Analysis, suffix: str, source_depth: bool = False) -> np.dtype[Any]:
+    """Return the type that rebuilt pixels get in a file of this suffix."""
+    if source_depth or suffix.lower() not in _HOLD_FLOATS:
+        return analysis.pixels.dtype.newbyteorder("=")
+    return analysis.dtype
 
 
 def write_rebuilt(
-    path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
+    path: Path,
+    images: ImageSet,
+    analysis: Analysis,
+    k: int,
+    progress: Progress = silent,
+    *,
+    source_depth: bool = False,
 ) -> None:
-    """Write what k components rebuild, with the source's depth, alpha, profile and pixel size."""
-    rebuilt = replace(images, pixels=analysis.rebuild(k, subprogress(progress, 0, 0.5)))
-    write_images(rebuilt, path, progress=subprogress(progress, 0.5, 1))
+    """Write the included images as k components rebuild them, with all that describes them."""
+    dtype, pixels = rebuilt_dtype(analysis, path.suffix, source_depth), analysis.pixels
+    like = subset(replace(images, pixels=pixels[:, :0]), analysis.included.tolist())
+    if dtype.kind == "f":
+        like = replace(like, no_data=None)  # Missing values become NaN.
+        if like.alpha is not None and like.alpha.dtype.kind in "iu":
+            like = replace(like, alpha=(like.alpha / np.iinfo(like.alpha.dtype).max).astype(dtype))
+    shape = len(like.names), *pixels.shape[1:]
+    like = replace(like, pixels=np.broadcast_to(np.zeros((), dtype), shape))
+    write_blocks(like, analysis.rebuilt_blocks(k, progress, dtype), path)
 
 
 def write_mean(path: Path, images: ImageSet, analysis: Analysis) -> None:
-    write_images(_float_pages(analysis.basis.mean[None], ["mean"], images), path)
+    """Write the mean sample: as an image, or in the pixels layout as a table."""
+    if analysis.per_pixel:
+        _write_variables(path, images, ["mean"], [analysis.basis.mean])
+    else:
+        _write_pages(path, images, analysis, ["mean"], [analysis.basis.mean])
 
 
 def write_eigenimages(
     path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
 ) -> None:
-    pages = _float_pages(analysis.pca.eigenimages[:k], _component_names(k), images)
-    write_images(pages, path, progress=progress)
+    """Write a page a component. In the pixels layout, a page is the map of its scores."""
+    indices, names = _components(analysis, k)
+    pages = (
+        analysis.maps[..., index] if analysis.per_pixel else analysis.pca.eigenimages[index]
+        for index in indices
+    )
+    _write_pages(path, images, analysis, names, list(pages), progress)
 
 
-def write_scores(path: Path, names: Sequence[str], analysis: Analysis, k: int) -> None:
-    """Write a line a sample. An image has its name, and a row or a tile its number from 1."""
-    labels = names if analysis.layout == "set" else range(1, len(analysis.samples) + 1)
-    lines = zip(labels, analysis.pca.scores[:, :k], strict=True)
-    header = [LAYOUTS[analysis.layout].sample, *_component_names(k)]
-    write_csv(path, header, ([label, *scores.tolist()] for label, scores in lines))
+def write_loadings(path: Path, images: ImageSet, analysis: Analysis, k: int) -> None:
+    """Write the components of the pixels layout, a line a band. Excluded bands are empty."""
+    indices, names = _components(analysis, k)
+    _write_variables(path, images, names, map(analysis.loading, indices))
+
+
+def write_scores(
+    path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
+) -> None:
+    """Write a line a sample: an image's name, a pixel's x and y from 0, or a number from 1."""
+    indices, names = _components(analysis, k)
+    rows, scores = analysis.matrix.rows, analysis.pca.scores
+    header = [analysis.matrix.layout.sample]
+    if analysis.per_pixel:
+        header, width = ["x", "y"], analysis.pixels.shape[2]
+        labels = [f"{row % width},{row // width}" for row in rows.tolist()]
+    elif len(images.names) > 1:
+        labels = [table_text([], [[images.names[row]]])[:-1] for row in rows.tolist()]
+    else:
+        labels = (rows + 1).tolist()
+    # One format for a whole line is several times quicker than the csv module.
+    line = "%s" + (",%.9g" if scores.dtype == np.float32 else ",%r") * len(indices) + "\n"
+    parts = [table_text([*header, *names], [])]
+    for span in spans_of(scores[:, :k], progress):
+        lines = zip(labels[span], scores[span, indices].tolist(), strict=True)
+        parts.append("".join([line % (label, *values) for label, values in lines]))
+    write_table(path, "".join(parts))
 
 
 def write_spectrum(path: Path, analysis: Analysis, k: int) -> None:
+    """Write a line a component. One that is switched off adds nothing to the running share."""
     pca = analysis.pca
-    columns = {
-        "component": np.arange(1, k + 1),
-        "singular_value": pca.singular_values,
-        "eigenvalue": pca.eigenvalues,
-        "explained_variance": pca.explained_variance,
-        "explained_variance_ratio": pca.explained_variance_ratio,
-        "cumulative_ratio": analysis.running_shares[1:],
-    }
+    with np.errstate(over="ignore"):
+        columns = {
+            "component": np.arange(1, k + 1),
+            "singular_value": pca.singular_values,
+            "eigenvalue": pca.eigenvalues,
+            "explained_variance": pca.explained_variance,
+            "explained_variance_ratio": pca.explained_variance_ratio,
+            "cumulative_ratio": analysis.running_shares[1:],
+        }
     lines = zip(*(column[:k].tolist() for column in columns.values()), strict=True)
     write_csv(path, list(columns), lines)
 
 
-def _component_names(k: int) -> list[str]:
-    return [f"PC{number}" for number in range(1, k + 1)]
+def write_false_colour(path: Path, images: ImageSet, analysis: Analysis) -> None:
+    write_images(derived(images, analysis.false_colour()[None], ["false colour"]), path)
 
 
-def _float_pages(pages: Array, names: Sequence[str], source: ImageSet) -> ImageSet:
-    """Return pages (n, h, w, c) as float32 images with the source's pixel size."""
-    pixels = pages.astype(np.float32, copy=False).reshape(pages.shape[: source.pixels.ndim])
-    return ImageSet(pixels, tuple(names), pixel_size=source.pixel_size)
+def write_mask(path: Path, images: ImageSet, mask: Array) -> None:
+    """Write a selection (h, w) as ImageJ's masks are: 255 inside it, and 0 elsewhere."""
+    write_images(derived(images, mask[None] * np.uint8(255), ["mask"]), path)
+
+
+def _components(analysis: Analysis, k: int) -> tuple[list[int], list[str]]:
+    """Return the indices and the names of those of the first k that are switched on."""
+    indices = np.flatnonzero(analysis.is_on(k)).tolist()
+    return indices, [f"PC{index + 1}" for index in indices]
+
+
+def _write_pages(
+    path: Path,
+    images: ImageSet,
+    analysis: Analysis,
+    names: Sequence[str],
+    pages: Sequence[Array],
+    progress: Progress = silent,
+) -> None:
+    if not pages:
+        raise InputError(f"{path.name} would be empty, since no component is kept.")
+    shape = (1, *pages[0].shape)[: images.pixels.ndim]
+    like = np.broadcast_to(np.zeros((), analysis.float_dtype), (len(pages), *shape[1:]))
+    blocks = (page.astype(like.dtype).reshape(shape) for page in pages)
+    write_blocks(derived(images, like, names), blocks, path, progress=progress)
+
+
+def _write_variables(
+    path: Path, images: ImageSet, names: list[str], columns: Iterable[Array]
+) -> None:
+    variables = Variables.of(images)
+    labels = {variables.label: variables.positions.repeat(variables.channels)}
+    if variables.channels > 1:
+        labels["channel"] = np.tile(np.arange(variables.channels) + 1, len(variables.positions))
+    values = [column.ravel().tolist() for column in (*labels.values(), *columns)]
+    write_csv(path, [*labels, *names], zip(*values, strict=True))

@@ -29,7 +29,10 @@ def table_text(
 
 
 def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    text = table_text(header, rows)
+    write_table(path, table_text(header, rows))
+
+
+def write_table(path: str | Path, text: str) -> None:
     # Excel needs the byte-order mark to read UTF-8. Scripts trip over it, so ASCII goes without.
     write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
 

@@ -11,11 +11,14 @@ from pcadesk.core.analysis import Analysis
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.rasters import whole
+from pcadesk.core.selection import mask_of
 from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.images import project
 from pcadesk.document.python_script import python_script
 from pcadesk.files import results
 from pcadesk.files.images import write_images
 from pcadesk.model.images.pca import PcaModel
+from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
 from pcadesk.model.painting import opacity_of, to_qimage
@@ -31,10 +34,11 @@ class Exports:
         source: SourceModel,
         pca: PcaModel,
         view: ViewModel,
+        selection: SelectionModel,
         worker: Worker,
         writes: WriteQueue,
     ) -> None:
-        self._source, self._pca, self._view = source, pca, view
+        self._source, self._pca, self._view, self._selection = source, pca, view, selection
         self.writes, self._copying = writes, worker.queue(Policy.REPLACE)
 
     @property
@@ -44,7 +48,9 @@ class Exports:
         return pca.analysis is not None and pca.k == pca.k_at_hand and not self._source.opening
 
     def shown_image(self, path: Path) -> None:
-        if rebuild := self._rebuild_shown():
+        if not self._pca.is_set:
+            self.rebuilt_set(path)
+        elif rebuild := self._rebuild_shown():
             self.writes.submit(
                 path,
                 lambda progress: write_images(
@@ -67,8 +73,9 @@ class Exports:
 
             self._copying.submit(work, done, "Copying the image")
 
-    def rebuilt_set(self, path: Path) -> None:
-        self._export(path, partial(results.write_rebuilt, path))
+    def rebuilt_set(self, path: Path, source_depth: bool = False) -> None:
+        writer = partial(results.write_rebuilt, path, source_depth=source_depth)
+        self._export(path, writer, self._projected)
 
     def eigenimages(self, path: Path) -> None:
         self._export(path, partial(results.write_eigenimages, path))
@@ -85,10 +92,22 @@ class Exports:
         )
 
     def scores(self, path: Path) -> None:
-        self._export(
-            path,
-            lambda images, analysis, k, _: results.write_scores(path, images.names, analysis, k),
-        )
+        self._export(path, partial(results.write_scores, path), self._projected)
+
+    def loadings(self, path: Path) -> None:
+        self._export(path, lambda *values: results.write_loadings(path, *values[:3]))
+
+    def false_colour(self, path: Path) -> None:
+        self._export(path, lambda *values: results.write_false_colour(path, *values[:2]))
+
+    def mask(self, path: Path) -> None:
+        if chosen := self._selection.selection:
+            self._export(
+                path,
+                lambda images, analysis, *_: results.write_mask(
+                    path, images, mask_of(analysis, chosen)
+                ),
+            )
 
     def spectrum(self, path: Path) -> None:
         self._export(
@@ -96,18 +115,25 @@ class Exports:
         )
 
     def python(self) -> str:
-        source, pca = self._source.source, self._pca
-        if source is None or pca.analysis is None:
+        pca = self._pca
+        if pca.images is None or pca.analysis is None:
             return ""
-        return python_script(source, pca.recipe.crop, pca.excluded, pca.analysis, pca.k)
+        return python_script(pca.state, pca.images, pca.analysis, pca.k)
 
-    def _export(self, path: Path, writer: Writer) -> None:
+    @property
+    def _projected(self) -> ImageSet | None:
+        return getattr(self._view, "projected", None)
+
+    def _export(self, path: Path, writer: Writer, others: ImageSet | None = None) -> None:
+        """Write results of the images, or of `others` as the components see them."""
         images, analysis, k = self._pca.images, self._pca.analysis, self._pca.k_at_hand
-        included = self._pca.included.tolist()
-        if images and analysis:
-            self.writes.submit(
-                path, lambda progress: writer(subset(images, included), analysis, k, progress)
-            )
+        if images is None or analysis is None:
+            return
+
+        def work(progress: Progress) -> None:
+            writer(others or images, project(analysis, others) if others else analysis, k, progress)
+
+        self.writes.submit(path, work)
 
     def _rebuild_shown(self) -> Callable[[Progress], ImageSet] | None:
         """Return the job that makes, at full size, the rebuilt image that is on the screen."""
@@ -118,8 +144,8 @@ class Exports:
 
         def work(progress: Progress) -> ImageSet:
             image = subset(original.images, [original.position])
-            if analysis.layout != "set":
-                return replace(image, pixels=analysis.rebuild(k, progress))
+            if len(analysis.pixels) == 1:
+                return replace(image, pixels=analysis.rebuild(k, progress, image.pixels.dtype))
             pixels = whole(picture, image.pixels.dtype, progress)
             return replace(image, pixels=pixels.reshape(image.pixels.shape))
 

@@ -9,6 +9,7 @@ from pcadesk.model.images.diagnostics import Diagnostics
 from pcadesk.model.images.exports import Exports
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.preview import Preview
+from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
 from pcadesk.model.tab import TabModel
@@ -21,10 +22,11 @@ class ImagesModel(TabModel):
         super().__init__(document, worker, writes)
         self.source = SourceModel(document, worker, self)
         self.pca = PcaModel(self.source, document, worker, self)
+        self.selection = SelectionModel(self.pca, worker, self)
         self.preview = Preview(worker, self)
         self.view = ViewModel(self.source, self.pca, self.preview, worker, self.notices, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
-        self.exports = Exports(self.source, self.pca, self.view, worker, writes)
+        self.exports = Exports(self.source, self.pca, self.view, self.selection, worker, writes)
         self.compressor = Compressor(self.pca, worker, writes, self)
 
     @property

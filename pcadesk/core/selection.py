@@ -1,0 +1,158 @@
+"""Pixels chosen in the image or in a score plot, and what is plotted of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.arrays import Array
+from pcadesk.core.layouts import with_channels
+from pcadesk.core.progress import Progress, silent
+
+BINS = 200
+"""Along each side of a density."""
+_LASSO_CELLS = 1024
+_VALUES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Region:
+    """A rectangle of pixels. The bottom row and the right column are not in it."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    def within(self, height: int, width: int) -> "Region | None":
+        """Return the part of it that lies in an image of this size."""
+        top, bottom = max(self.top, 0), min(self.bottom, height)
+        left, right = max(self.left, 0), min(self.right, width)
+        return Region(top, bottom, left, right) if top < bottom and left < right else None
+
+
+@dataclass(frozen=True)
+class Lasso:
+    """A polygon in the scores of two components of the pixels layout."""
+
+    components: tuple[int, int]
+    corners: tuple[tuple[float, float], ...]
+
+
+Selection = Region | Lasso
+
+
+def mask_of(analysis: Analysis, selection: Selection) -> Array:
+    """Return which pixels (h, w) are selected."""
+    mask = np.zeros(analysis.pixels.shape[1:3], bool)
+    if isinstance(selection, Region):
+        mask[selection.top : selection.bottom, selection.left : selection.right] = True
+    else:
+        scores, _ = analysis.scores_on(selection.components)
+        mask.reshape(-1)[analysis.matrix.rows] = _is_inside(scores, np.array(selection.corners))
+    return mask
+
+
+def _is_inside(points: Array, corners: Array) -> Array:
+    """Say which points (n, 2) lie in a polygon, by the even–odd rule on a fine grid."""
+    low, size, cells = corners.min(axis=0), np.ptp(corners, axis=0), _LASSO_CELLS
+    if not size.all():
+        return np.zeros(len(points), bool)
+    x, y = ((corners - low) / size * cells + 1).T  # The grid has an empty border.
+    is_below = y[:, None] < np.arange(cells + 2) + 0.5
+    edges, rows = np.nonzero(is_below != np.roll(is_below, 1, axis=0))
+    along = (rows + 0.5 - y[edges]) / (y[edges - 1] - y[edges])
+    columns = np.rint(x[edges] + along * (x[edges - 1] - x[edges])).astype(np.intp)
+    crossings = np.zeros((cells + 2, cells + 2), bool)
+    np.logical_xor.at(crossings, (rows, columns), True)
+    column, row = (
+        ((points[:, i] - low[i]) / size[i] * cells + 1).clip(0, cells + 1).astype(np.intp)
+        for i in (0, 1)
+    )
+    return np.logical_xor.accumulate(crossings, axis=1)[row, column]
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """How many samples have each pair of scores."""
+
+    components: tuple[int, int]
+    limits: tuple[tuple[float, float], tuple[float, float]]
+    """Of the first component's scores, and of the second's."""
+    counts: Array
+    """(BINS, BINS): the second component runs down the rows, from its low end."""
+    selected: Array | None
+    """The same for the selected pixels."""
+
+
+def density_of(
+    analysis: Analysis, components: tuple[int, int], selection: Selection | None
+) -> Density:
+    scores, _ = analysis.scores_on(components)
+    cells, limits = np.zeros(len(scores), np.intp), []
+    for values in scores.T[::-1]:
+        low, high = float(values.min()), float(values.max())
+        margin = 0.03 * (high - low) or 1.0
+        low, high = low - margin, high + margin
+        cells = cells * BINS + ((values - low) / (high - low) * BINS).astype(np.intp)
+        limits.append((low, high))
+
+    def counted(some: Array) -> Array:
+        return np.bincount(some, minlength=BINS**2).reshape(BINS, BINS)
+
+    selected = None
+    if selection and analysis.per_pixel:
+        selected = counted(cells[mask_of(analysis, selection).ravel()[analysis.matrix.rows]])
+    return Density(components, (limits[1], limits[0]), counted(cells), selected)
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    """The mean of some pixels in each image and channel (n, c). NaN where there is none."""
+
+    selection: Selection
+    pixel_count: int
+    original: Array
+    processed: Array
+    k: int | None
+    """The components that `processed` was rebuilt from. None if it was denoised."""
+
+
+def traces_of(
+    analysis: Analysis,
+    k: int,
+    selection: Selection,
+    denoised: Array | None = None,
+    progress: Progress = silent,
+) -> Traces:
+    rows, columns = np.divmod(
+        np.flatnonzero(mask_of(analysis, selection)), analysis.pixels.shape[2]
+    )
+    pixels = analysis.matrix.pixels
+    original = _mean_at(pixels, rows, columns, analysis, progress)
+    if denoised is not None:
+        processed = _mean_at(with_channels(denoised), rows, columns, analysis, progress)
+        return Traces(selection, len(rows), original, processed, None)
+    processed = analysis.rebuilt_mean(k, rows, columns)
+    return Traces(selection, len(rows), original, processed, k)
+
+
+def _mean_at(
+    pixels: Array, rows: Array, columns: Array, analysis: Analysis, progress: Progress
+) -> Array:
+    """Return the mean (n, c) of the known values at these pixels."""
+    n, _, _, channels = pixels.shape
+    sums, counts = np.zeros((n, channels)), np.zeros((n, channels))
+    some_pixels = max(1, min(len(rows), _VALUES_AT_ONCE // channels))
+    some_frames = max(1, _VALUES_AT_ONCE // (some_pixels * channels))
+    for first in range(0, n, some_frames):
+        frames = slice(first, first + some_frames)
+        for start in range(0, len(rows), some_pixels):
+            progress(first / n)
+            span = slice(start, start + some_pixels)
+            values = pixels[frames, rows[span], columns[span]]
+            missing = analysis.matrix.find_missing(values)
+            known = True if missing is None else ~missing
+            sums[frames] += values.sum(axis=1, where=known, dtype=np.float64)
+            counts[frames] += values.shape[1] if missing is None else (~missing).sum(axis=1)
+    return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)

@@ -1,0 +1,144 @@
+"""The chosen pixels, their traces or spectra, and the density of a score plot.
+
+A selection is a way of looking, like the zoom, so it is not in the workspace.
+"""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.arrays import Array
+from pcadesk.core.progress import Progress
+from pcadesk.core.selection import (
+    Density,
+    Lasso,
+    Region,
+    Selection,
+    Traces,
+    density_of,
+    mask_of,
+    traces_of,
+)
+from pcadesk.model.async_result import AsyncResult
+from pcadesk.model.images.pca import PcaModel
+from pcadesk.model.worker import Policy, Worker
+
+
+@dataclass(frozen=True, eq=False)
+class _Held:
+    """Lets a request hold an array, and still be compared."""
+
+    array: Array | None = None
+
+
+class SelectionModel(QObject):
+    changed = Signal()
+    """The selection or its `mask` changed."""
+    traces_changed = Signal()
+    density_changed = Signal()
+
+    def __init__(self, pca: PcaModel, worker: Worker, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._pca = pca
+        self._mask = AsyncResult(worker, _find_mask, policy=Policy.THROTTLE)
+        self._traces = AsyncResult(worker, _find_traces, policy=Policy.THROTTLE)
+        self._density = AsyncResult(worker, _find_density, policy=Policy.THROTTLE)
+        self._denoised = _Held()
+        self._pointed: Region | None = None
+        self._plotted: tuple[int, int] | None = None
+        self._wants_traces = False
+        self.selection: Selection | None = None
+        self._mask.changed.connect(self.changed)
+        self._traces.changed.connect(self.traces_changed)
+        self._density.changed.connect(self.density_changed)
+        pca.images_changed.connect(self._on_images_changed)
+        pca.analysis_changed.connect(self._on_analysis_changed)
+        pca.k_changed.connect(self._update)
+
+    @property
+    def region(self) -> Region | None:
+        """The selection, if it is a rectangle of the image."""
+        return self.selection if isinstance(self.selection, Region) else None
+
+    @property
+    def mask(self) -> Array | None:
+        """(h, w): the selected pixels. During a drag it may lag a little."""
+        return self._mask.result
+
+    @property
+    def traces(self) -> Traces | None:
+        """Of the pixel that is pointed at, or else of the selection."""
+        return self._traces.result
+
+    @property
+    def density(self) -> Density | None:
+        return self._density.result
+
+    def select_region(self, top: int, bottom: int, left: int, right: int) -> None:
+        self.select(self._within_image(Region(top, bottom, left, right)))
+
+    def select(self, selection: Selection | None) -> None:
+        self.selection, self._pointed = selection, None
+        self._update()
+        self.changed.emit()
+
+    def clear(self) -> None:
+        self.select(None)
+
+    def point_at(self, row: int | None, column: int = 0) -> None:
+        """Follow the pointer while nothing is selected. When it leaves, the last pixel stays."""
+        if row is not None and self.selection is None:
+            pixel = self._within_image(Region(row, row + 1, column, column + 1))
+            self._pointed = pixel or self._pointed
+            self._update()
+
+    def set_denoised(self, pixels: Array | None) -> None:
+        """Compare traces with these, in the shape of the images, in place of the rebuilt ones."""
+        if pixels is not self._denoised.array:
+            self._denoised = _Held(pixels)
+            self._update()
+
+    def want_traces(self, wanted: bool) -> None:
+        self._wants_traces = wanted
+        self._update()
+
+    def want_density(self, components: tuple[int, int] | None) -> None:
+        """Keep the density of the scores on these two components current."""
+        self._plotted = components
+        self._update()
+
+    def _within_image(self, region: Region) -> Region | None:
+        return region.within(*self._pca.images.pixels.shape[1:3]) if self._pca.images else None
+
+    def _on_images_changed(self) -> None:
+        self._denoised = _Held()
+        self.clear()
+
+    def _on_analysis_changed(self) -> None:
+        if self._pca.analysis is None and isinstance(self.selection, Lasso):
+            self.clear()  # Other components are coming, whose scores it does not enclose.
+        self._update()
+
+    def _update(self) -> None:
+        analysis, selection, k = self._pca.analysis, self.selection, self._pca.k_at_hand
+        traced = (selection or self._pointed) if self._wants_traces else None
+        self._mask.update((analysis, selection) if analysis and selection else None)
+        self._traces.update((analysis, k, traced, self._denoised) if analysis and traced else None)
+        plotted = self._plotted
+        self._density.update((analysis, plotted, selection) if analysis and plotted else None)
+
+
+def _find_mask(request: tuple[Analysis, Selection], _: Progress) -> Array:
+    return mask_of(*request)
+
+
+def _find_traces(request: tuple[Analysis, int, Selection, _Held], progress: Progress) -> Traces:
+    analysis, k, selection, denoised = request
+    return traces_of(analysis, k, selection, denoised.array, progress)
+
+
+def _find_density(
+    request: tuple[Analysis, tuple[int, int], Selection | None], _: Progress
+) -> Density:
+    return density_of(*request)
