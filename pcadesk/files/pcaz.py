@@ -7,26 +7,33 @@ import json
 import math
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pcadesk.core import quality
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError, cause_of
-from pcadesk.core.layouts import LAYOUTS, with_channels
+from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress, silent
 from pcadesk.document.image_set import ImageSet, PixelSize
 from pcadesk.files.atomic import write_bytes
+from pcadesk.files.images import metadata_of, with_metadata
 from pcadesk.files.limits import check_size
 
+if TYPE_CHECKING:
+    from pcadesk.core.codec import NoData
+
 MAGIC = b"\x89PCAZ\r\n"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds the places of no-data values. Files without such a value stay version 1."""
 TYPES = ("uint8", "int8", "uint16", "int16")
 MAX_CHANNELS = 256
+MAX_BYTES = 16_000_000_000
 
 _HEADER = struct.Struct("<7sBBIIIHQQ")
 _CHECKSUM = struct.Struct("<I")
@@ -50,6 +57,15 @@ class Compressed:
     layout: str
     decoded: ImageSet = field(repr=False)
     """Exactly what the file holds."""
+    step: float
+    """The coefficients are rounded to multiples of this."""
+    nonzero: int
+    """How many of them are then not zero."""
+
+    @property
+    def rms_error(self) -> float:
+        """In the pixels' own units."""
+        return quality.rms_error(self.psnr, self.peak)
 
     def save(self, path: str | Path) -> None:
         write_bytes(path, self.data)
@@ -70,18 +86,20 @@ def compress(
     "set" for several unless it says otherwise. A bare array is (h, w), (h, w, 3), (n, h, w) or
     (n, h, w, c).
     """
-    from pcadesk.core.codec import encode
+    from pcadesk.core.codec import LAYOUTS, encode
     from pcadesk.core.pca import as_count
 
     images = images if isinstance(images, ImageSet) else _as_images(np.asarray(images))
     check_storable(images.pixels)
     _check_targets(psnr, size, k)
     if layout is not None and layout not in LAYOUTS:
-        raise InputError(f"The layout must be one of {', '.join(LAYOUTS)}, not {layout!r}.")
+        raise InputError(
+            f"The layout of a .pcaz file must be one of {', '.join(LAYOUTS)}, not {layout!r}."
+        )
     if layout in (None, "set"):
         layout = "set" if len(images.pixels) > 1 else "tiles"
-    extras = _pack_extras(images)
-    pixels = _samples(images)
+    pixels, no_data = _samples(images), _no_data(images)
+    extras = _pack_extras(images, no_data)
     encoded = encode(
         pixels,
         psnr=None if psnr is None else float(psnr),
@@ -89,19 +107,32 @@ def compress(
         overhead=OVERHEAD + len(extras),
         k=None if k is None else as_count(k),
         layout=layout,
+        no_data=no_data,
         progress=progress,
     )
-    data = _pack(pixels, extras, encoded.data)
+    data = _pack(2 if no_data else 1, pixels, extras, encoded.data)
     decoded = replace(images, pixels=_plain(encoded.pixels), axes=(), axis=None)
-    return Compressed(data, encoded.psnr, encoded.peak, encoded.k, encoded.layout, decoded)
+    return Compressed(
+        data,
+        encoded.psnr,
+        encoded.peak,
+        encoded.k,
+        encoded.layout,
+        decoded,
+        encoded.step,
+        encoded.nonzero,
+    )
 
 
-def sweep(images: ImageSet, layout: str, progress: Progress) -> Iterator[tuple[int, float]]:
-    """Yield the size and the PSNR of files from coarse to fine."""
+def sweep(
+    images: ImageSet, layout: str, psnrs: Sequence[float], progress: Progress
+) -> Iterator[tuple[int, float]]:
+    """Yield the size and the PSNR of a file near each of these PSNRs."""
     from pcadesk.core import codec
 
-    overhead = OVERHEAD + len(_pack_extras(images))
-    for size, psnr in codec.sweep(_samples(images), layout, progress):
+    no_data = _no_data(images)
+    overhead = OVERHEAD + len(_pack_extras(images, no_data))
+    for size, psnr in codec.sweep(_samples(images), layout, no_data, psnrs, progress):
         yield overhead + size, psnr
 
 
@@ -120,20 +151,37 @@ def decompress(
         except OSError as error:
             raise InputError(f"Cannot read {files[0]}: {cause_of(error)}.") from error
     called = name or "The file"
-    shape, dtype, extras, picture = _unpack(bytes(source), called)
+    version, shape, dtype, extras, picture = _unpack(bytes(source), called)
     try:
-        images = _unpack_extras(extras, shape, dtype, name or "image")
+        images, no_data = _unpack_extras(extras, version, shape, dtype, name or "image")
         pixels = decode(picture, shape, dtype, progress)
     except (DecodeError, _ExtrasError) as error:
         raise InputError(f"{called} is damaged: its content cannot be decoded.") from error
     except MemoryError as error:
         raise InputError(f"There is not enough memory to open {name or 'the file'}.") from error
+    if no_data:
+        no_data.restore(pixels)
     return replace(images, pixels=_plain(pixels), files=files)
 
 
 def _samples(images: ImageSet) -> Array:
     """Return the pixels as (n, h, w, c), in one piece and in this machine's byte order."""
     return with_channels(np.ascontiguousarray(images.pixels, images.pixels.dtype.name))
+
+
+def _no_data(images: ImageSet) -> "NoData | None":
+    """Return the images' no-data value and its places, if their type can hold that value."""
+    from pcadesk.core.codec import NoData
+
+    value = _no_data_value(images)
+    return None if value is None else NoData(value, images.pixels == value)
+
+
+def _no_data_value(images: ImageSet) -> int | None:
+    value, limits = images.no_data, np.iinfo(images.pixels.dtype)
+    if value is not None and limits.min <= value <= limits.max and value == int(value):
+        return int(value)
+    return None
 
 
 def _plain(pixels: Array) -> Array:
@@ -169,18 +217,18 @@ def check_storable(pixels: Array) -> None:
     _check_shape("The image", pixels.shape, pixels.dtype)
 
 
-def _pack(pixels: Array, extras: bytes, picture: bytes) -> bytes:
+def _pack(version: int, pixels: Array, extras: bytes, picture: bytes) -> bytes:
     """Return the whole file for pixels (n, h, w, c)."""
     kind = TYPES.index(pixels.dtype.name)
-    header = _HEADER.pack(MAGIC, VERSION, kind, *pixels.shape, len(extras), len(picture))
+    header = _HEADER.pack(MAGIC, version, kind, *pixels.shape, len(extras), len(picture))
     content = header + extras + picture
     return content + _CHECKSUM.pack(zlib.crc32(content))
 
 
 def _unpack(
     data: bytes, name: str
-) -> tuple[tuple[int, int, int, int], np.dtype[Any], bytes, bytes]:
-    """Check a file, and return its shape (n, h, w, c), its type, its extras and its picture."""
+) -> tuple[int, tuple[int, int, int, int], np.dtype[Any], bytes, bytes]:
+    """Check a file, and return its version, shape (n, h, w, c), type, extras and picture."""
     if not data:
         raise InputError(f"{name} is damaged: it is empty.")
     if not MAGIC.startswith(data[: len(MAGIC)]):
@@ -201,15 +249,19 @@ def _unpack(
         )
     if data[end:] != _CHECKSUM.pack(zlib.crc32(memoryview(data)[:end])):
         raise InputError(f"{name} is damaged: its checksum does not match.")
-    if version != VERSION or kind >= len(TYPES):
+    if version < 1 or kind >= len(TYPES):
         raise InputError(f"{name} is damaged: its header makes no sense.")
     shape, dtype = (count, height, width, channels), np.dtype(TYPES[kind])
     _check_shape(name, shape, dtype)
-    return shape, dtype, data[_HEADER.size : middle], data[middle:end]
+    return version, shape, dtype, data[_HEADER.size : middle], data[middle:end]
 
 
 def _check_shape(name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     check_size(name, shape, dtype)
+    if math.prod(shape) * dtype.itemsize > MAX_BYTES:
+        raise InputError(
+            f"{name} is too large: a .pcaz file holds {MAX_BYTES / 1e9:.0f} GB of pixels."
+        )
     if len(shape) == 4 and shape[3] > MAX_CHANNELS:
         raise InputError(
             f"{name} has {shape[3]:,} channels, and a .pcaz file holds at most {MAX_CHANNELS}."
@@ -226,8 +278,8 @@ def _numbered_names(stem: str, count: int) -> tuple[str, ...]:
     return tuple(f"{stem} {number:0{len(str(count))}}" for number in range(1, count + 1))
 
 
-def _pack_extras(images: ImageSet) -> bytes:
-    """Return the names, metadata, colour profile and alpha as one zlib stream, or nothing."""
+def _pack_extras(images: ImageSet, no_data: "NoData | None") -> bytes:
+    """Return the names, metadata, profile, no-data mask and alpha as a zlib stream, or nothing."""
     count, notes = len(images.pixels), dict[str, object]()
     if count > 1 and images.names != _numbered_names("image", count):
         if len(images.names) != count:
@@ -235,6 +287,9 @@ def _pack_extras(images: ImageSet) -> bytes:
         notes["names"] = images.names
     if images.pixel_size:
         notes["pixel_size"] = astuple(images.pixel_size)
+    if metadata := metadata_of(images):
+        notes["metadata"] = metadata
+    mask = np.packbits(no_data.mask).tobytes() if no_data else b""
     text = json.dumps(notes, separators=(",", ":")).encode() if notes else b""
     profile, alpha = images.profile or b"", b""
     if images.alpha is not None:
@@ -247,17 +302,21 @@ def _pack_extras(images: ImageSet) -> bytes:
         raise InputError("The names or the colour profile are too long for a .pcaz file.")
     if not (text or profile or alpha):
         return b""
-    return zlib.compress(b"".join([_LENGTHS.pack(len(text), len(profile)), text, profile, alpha]))
+    lengths = _LENGTHS.pack(len(text), len(profile))
+    return zlib.compress(b"".join([lengths, text, profile, mask, alpha]))
 
 
 def _unpack_extras(
-    data: bytes, shape: tuple[int, ...], dtype: np.dtype[Any], name: str
-) -> ImageSet:
-    """Return images of shape (n, h, w, c) that have everything but their pixels."""
-    count = shape[0]
+    data: bytes, version: int, shape: tuple[int, ...], dtype: np.dtype[Any], name: str
+) -> "tuple[ImageSet, NoData | None]":
+    """Return images of shape (n, h, w, c) whose pixels are still to be decoded, and any no-data."""
+    from pcadesk.core.codec import NoData
+
+    count, values = shape[0], math.prod(shape)
     names = _numbered_names(name if count == 1 else "image", count)
-    if not data:
-        return ImageSet(np.empty(0), names)
+    blank = _plain(np.broadcast_to(np.zeros((), dtype), shape))
+    if not data and version == 1:
+        return ImageSet(blank, names), None
     stream = zlib.decompressobj()
 
     def take(length: int) -> bytes:
@@ -272,16 +331,25 @@ def _unpack_extras(
             raise ValueError("too long")
         notes = json.loads(take(text_length) or b"{}")
         profile = take(profile_length)
-        alpha = None
+        mask_length = -(-values // 8) if version == 2 else 0
+        mask, alpha = take(mask_length), None
         if changes := take(math.prod(shape[:3]) * dtype.itemsize + 1):
             rows = np.frombuffer(changes, dtype.newbyteorder("<")).reshape(shape[:3])
             alpha = np.cumsum(rows, axis=1, dtype=dtype)
-        if not stream.eof or len(profile) != profile_length:
+        if not stream.eof or (len(profile), len(mask)) != (profile_length, mask_length):
             raise ValueError("of the wrong length")
         names, pixel_size = _checked_notes(notes, names)
+        images = ImageSet(blank, names, alpha, profile or None, pixel_size)
+        if "metadata" in notes:
+            images = with_metadata(images, notes["metadata"])
+        if version == 1:
+            return images, None
+        if (value := _no_data_value(images)) is None:
+            raise ValueError("no value for the mask")
     except (ValueError, RecursionError, struct.error, zlib.error) as error:
         raise _ExtrasError from error
-    return ImageSet(np.empty(0), names, alpha, profile or None, pixel_size)
+    places = np.unpackbits(np.frombuffer(mask, np.uint8), count=values).view(bool)
+    return images, NoData(value, places)
 
 
 def _most_notes(count: int) -> int:

@@ -44,13 +44,13 @@ def rate_distortion_curves(
         jpegs = [partial(jpeg_point, images, q, s) for s in subsamplings for q in JPEG_QUALITIES]
         ways["JPEG"] = partial(_each, jpegs)
     if _is_storable(images):
-        ways["PCA tiles"] = partial(sweep, images, "tiles")
+        ways["PCA tiles"] = partial(sweep, images, "tiles", range(22, 51, 4))
         if count > 1:
-            ways["PCA set"] = partial(sweep, images, "set")
+            ways["PCA set"] = partial(sweep, images, "set", range(22, 51, 4))
     if is_plain and max(height, width) <= _LONGEST_SIDES["WebP"]:
         ways["WebP"] = partial(_each, [partial(webp_point, images, q) for q in WEBP_QUALITIES])
     if _is_storable(images) and count == 1:
-        ways["PCA rows"] = partial(sweep, images, "rows")
+        ways["PCA rows"] = partial(sweep, images, "rows", range(22, 51, 4))
     for done, (label, way) in enumerate(ways.items()):
         if curve := _best_of(way(nth_subprogress(progress, done, len(ways)))):
             yield label, curve

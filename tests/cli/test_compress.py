@@ -1,6 +1,7 @@
 """`pcadesk compress` and `pcadesk decompress`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from PIL import Image
 from skimage.metrics import peak_signal_noise_ratio
 from sklearn.decomposition import PCA
 
+from pcadesk import decompress
 from pcadesk.cli import main
+from pcadesk.core.layouts import LAYOUTS
 
 SAMPLES = Path(__file__).resolve().parents[2] / "resources" / "samples"
 
@@ -60,6 +63,7 @@ def test_k_rows_are_written_as_an_image(photo, report):
         "k": 8,
         "psnr": pytest.approx(peak_signal_noise_ratio(photo, read("out.png"))),
         "peak": 255,
+        "rms_error": pytest.approx(np.sqrt(np.mean((read("out.png") - photo.astype(float)) ** 2))),
         "bytes": Path("out.png").stat().st_size,
     }
 
@@ -78,9 +82,32 @@ def test_a_floor_takes_the_fewest_components_that_reach_it_in_the_file(photo, re
     assert report(f"compress photo.png -k {result['k'] - 1} -o {name}")["psnr"] < 32
 
 
-def test_a_ceiling_holds_for_an_image_file(report):
-    assert report("compress photo.png --size 25k -o out.png")["k"] > 0
-    assert Path("out.png").stat().st_size <= 25_000
+def test_one_hot_pixel_does_not_lower_the_quality(report):
+    movie = np.random.default_rng(0).integers(1000, 2000, (6, 30, 40), np.uint16)
+    movie[:, 3, 4] = 65535
+    tifffile.imwrite("movie.tif", movie)
+    result = report("compress movie.tif --psnr 40 -o out.pcaz")
+    error = np.sqrt(np.mean((decompress("out.pcaz").pixels - movie.astype(float)) ** 2))
+    assert result["rms_error"] == pytest.approx(error)
+    assert error == pytest.approx(9.9, abs=0.2)
+
+
+def test_a_hyperstack_keeps_its_axes(report):
+    stack = np.random.default_rng(0).integers(0, 999, (5, 2, 9, 11), np.uint16)
+    tifffile.imwrite("in.tif", stack, imagej=True, metadata={"axes": "TCYX", "finterval": 0.5})
+    report("compress in.tif --size 1M -o out.pcaz")
+    assert main(["decompress", "out.pcaz", "-o", "back.tif"]) == 0
+    with tifffile.TiffFile("back.tif") as back:
+        assert (back.series[0].axes, back.imagej_metadata["finterval"]) == ("TCYX", 0.5)
+        assert np.array_equal(back.asarray(), stack)
+
+
+def test_a_new_layout_rebuilds_an_image_and_leaves_pcaz_files_alone(report, monkeypatch, capsys):
+    monkeypatch.setitem(LAYOUTS, "columns", replace(LAYOUTS["rows"], block=lambda h, w: (h, 1)))
+    assert report("compress photo.png -k 3 --layout columns -o out.png")["layout"] == "columns"
+    assert report("compress photo.png -k 3 -o out.pcaz")["layout"] == "tiles"
+    assert main(["compress", "photo.png", "-k", "3", "--layout", "columns", "-o", "out.pcaz"]) == 1
+    assert "layout of a .pcaz file must be one of" in capsys.readouterr().err
 
 
 def test_a_pcaz_file_decompresses_to_the_psnr_reported(photo, report):
@@ -106,15 +133,20 @@ def test_a_set_comes_back_as_a_stack_or_as_a_folder(faces, report):
 
 def test_a_set_is_rebuilt_from_its_eigenimages(faces, report):
     assert report("compress faces -k 2 -o out.tif")["layout"] == "set"
-    rebuilt = tifffile.imread("out.tif").reshape(6, -1).astype(float)
-    assert np.linalg.matrix_rank(rebuilt - rebuilt.mean(axis=0), tol=60) == 2
+    rebuilt = tifffile.imread("out.tif").reshape(6, -1)
+    assert np.linalg.matrix_rank(rebuilt - rebuilt.mean(axis=0), tol=0.1) == 2
+    report("compress faces -k 2 --source-depth -o rounded.tif")
+    rounded = tifffile.imread("rounded.tif").reshape(6, -1)
+    assert (rebuilt.dtype, rounded.dtype) == (np.float32, np.uint8)
+    assert np.abs(rounded - rebuilt.clip(0, 255)).max() < 0.51
 
 
 def test_without_json_one_line_says_what_was_written(capsys):
     assert main(["compress", "photo.png", "-k", "5", "-o", "out.pcaz"]) == 0
     out = capsys.readouterr().out
     assert out.startswith("out.pcaz: ")
-    assert out.endswith(" dB, k = 5 (tiles)\n")
+    assert " dB (RMS error " in out
+    assert out.endswith("), k = 5 (tiles)\n")
 
 
 @pytest.mark.parametrize(
@@ -127,7 +159,7 @@ def test_without_json_one_line_says_what_was_written(capsys):
         ("compress faces -k 3 -o out.png", "cannot hold 6 images"),
         ("compress photo.png -k 3 -o absent/out.pcaz", "folder does not exist"),
         ("compress photo.png --size 10 -o out.pcaz", "smallest file possible is"),
-        ("compress photo.png --size 10 -o out.png", "smallest .png file possible is"),
+        ("compress photo.png --size 10 -o out.png", "--size works only for a .pcaz file"),
         ("compress photo.png --psnr 90 -o out.jpg", "best PSNR possible"),
         ("decompress photo.png -o out.png", "photo.png is not a .pcaz file"),
         ("decompress photo.png -o photo.png", "one of the inputs"),

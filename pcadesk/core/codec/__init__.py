@@ -5,8 +5,8 @@ Values become bytes in three steps: `transform`, quantisation in `pyramid`, and 
 step, and `rate_control` finds the step that meets a target.
 """
 
-from pcadesk.core.codec.bitstream import decode
+from pcadesk.core.codec.bitstream import NoData, decode
 from pcadesk.core.codec.entropy import DecodeError
-from pcadesk.core.codec.rate_control import Encoded, encode, sweep
+from pcadesk.core.codec.rate_control import LAYOUTS, Encoded, encode, sweep
 
-__all__ = ["DecodeError", "Encoded", "decode", "encode", "sweep"]
+__all__ = ["LAYOUTS", "DecodeError", "Encoded", "NoData", "decode", "encode", "sweep"]

@@ -72,6 +72,11 @@ class CodedImages:
     tiles: QuantisedPyramid | None
     """What the eigenimages leave, or everything."""
 
+    def nonzero(self) -> int:
+        """Return how many of the quantised coefficients are not zero."""
+        eigen = (self.eigen.images, self.eigen.scores) if self.eigen else ()
+        return sum(pyramid.nonzero() for pyramid in (*eigen, self.tiles) if pyramid)
+
     def rebuild(self, dtype: DTypeLike, progress: Progress) -> Array:
         """Return the pixels before any corrections."""
         pixels = np.empty(self.shape, dtype)
@@ -105,6 +110,31 @@ class CodedImages:
             for true, near in zip(*strips, strict=True):
                 coder.write(writer, list(np.subtract(true, near, dtype=np.int32)), 0, silent)
         return writer.finish()
+
+
+@dataclass(frozen=True, eq=False)
+class NoData:
+    """The value that means "missing", and where it stands. It is kept exactly, not coded."""
+
+    value: int
+    mask: Array
+    """Of the pixels' size."""
+
+    def known(self, pixels: Array) -> Array:
+        return pixels[~self.mask.reshape(pixels.shape)]
+
+    def filled(self, pixels: Array) -> Array:
+        """Return pixels (n, h, w, c) with each gap at the mean of its image and channel."""
+        known = ~self.mask.reshape(pixels.shape)
+        sums = pixels.sum(axis=(1, 2), where=known, dtype=float, keepdims=True)
+        means = sums / np.maximum(known.sum(axis=(1, 2), keepdims=True), 1)
+        return np.where(known, pixels, means.astype(pixels.dtype))
+
+    def restore(self, pixels: Array) -> None:
+        """Put the value back in decoded pixels, and move any other pixel off it by one level."""
+        is_greatest = self.value == np.iinfo(pixels.dtype).max
+        pixels[pixels == self.value] = self.value + (-1 if is_greatest else 1)
+        pixels[self.mask.reshape(pixels.shape)] = self.value
 
 
 def precision(exact: bool) -> DTypeLike:

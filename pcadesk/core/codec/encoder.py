@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from pcadesk.core import quality
 from pcadesk.core.arrays import Array
-from pcadesk.core.codec.bitstream import CodedEigenimages, CodedImages, precision
+from pcadesk.core.codec.bitstream import CodedEigenimages, CodedImages, NoData, precision
 from pcadesk.core.codec.pyramid import CoefficientPyramid, QuantisedPyramid
 from pcadesk.core.codec.transform import Block, Shape
 from pcadesk.core.pca import PCA
@@ -74,12 +74,20 @@ class Eigenimages(NamedTuple):
         return CodedEigenimages(count, code(images, progress), code(scores, silent) if k else None)
 
 
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The samples (n, h, w, c) that are coded, and what a result is measured against."""
+
+    samples: Array
+    peak: float
+    no_data: NoData | None = None
+
+
 @dataclass(eq=False)
 class Trial:
     """One encoding. Its bytes and its pixels are each worked out only when asked for."""
 
-    original: Array
-    peak: float
+    reference: Reference
     coded: CodedImages
     step: float
     _data: bytes | None = None
@@ -88,32 +96,37 @@ class Trial:
 
     def data(self, progress: Progress = silent) -> bytes:
         if self._data is None:
-            self._data = self.coded.write(self.original, progress)
+            self._data = self.coded.write(self.reference.samples, progress)
         return self._data
 
     def pixels(self, progress: Progress = silent) -> Array:
         """Return what a decoder will give."""
-        if self._pixels is None and self.coded.exact:
-            self._pixels = self.original.copy()
         if self._pixels is None:
-            self._pixels = self.coded.rebuild(self.original.dtype, progress)
+            samples, coded = self.reference.samples, self.coded
+            pixels = samples.copy() if coded.exact else coded.rebuild(samples.dtype, progress)
+            if self.reference.no_data:
+                self.reference.no_data.restore(pixels)
+            self._pixels = pixels
         return self._pixels
 
     def psnr(self, progress: Progress = silent) -> float:
         if self._psnr is None:
-            self._psnr = quality.psnr_between(self.original, self.pixels(progress), self.peak)
+            true, near = self.reference.samples, self.pixels(progress)
+            if no_data := self.reference.no_data:
+                true, near = no_data.known(true), no_data.known(near)
+            self._psnr = quality.psnr_between(true, near, self.reference.peak)
         return self._psnr
 
 
 class Encoder:
-    """Makes trials of one set of samples (n, h, w, c)."""
+    """Makes trials of one set of samples."""
 
     def __init__(
-        self, samples: Array, peak: float, by_rows: bool, eigenimages: Eigenimages | None
+        self, reference: Reference, by_rows: bool, eigenimages: Eigenimages | None
     ) -> None:
-        self.samples, self.by_rows, self.eigenimages = samples, by_rows, eigenimages
-        self.peak = peak
-        self.shape: Shape = samples.shape
+        self.reference, self.by_rows, self.eigenimages = reference, by_rows, eigenimages
+        self.samples = reference.samples
+        self.shape: Shape = self.samples.shape
         self._kept: dict[CodingMode, CoefficientPyramid] = {}
 
     def pyramid(self, mode: CodingMode, progress: Progress) -> CoefficientPyramid:
@@ -138,12 +151,8 @@ class Encoder:
             eigen, tiles = self.eigenimages.quantised(mode, step, dtype, early), None
             if mode.tiles:
                 tiles = self._remainder(eigen, mode.side, late).quantised(step, dtype)
-        return Trial(
-            self.samples,
-            self.peak,
-            CodedImages(self.shape, self.by_rows, exact, eigen, tiles),
-            step,
-        )
+        coded = CodedImages(self.shape, self.by_rows, exact, eigen, tiles)
+        return Trial(self.reference, coded, step)
 
     def _remainder(
         self, eigen: CodedEigenimages, side: int, progress: Progress
@@ -169,7 +178,7 @@ def best_eigenimage_count(
         slice((width - wide) // 2, (width + wide) // 2),
     )
     sample = Encoder(
-        encoder.samples[middle], encoder.peak, False, encoder.eigenimages.within(*middle)
+        Reference(encoder.samples[middle], 1.0), False, encoder.eigenimages.within(*middle)
     )
     most = len(encoder.eigenimages.components)
     counts = [*(k for k in (0, 3, 8, 20, 50) if k < most), most]
@@ -180,7 +189,9 @@ def best_eigenimage_count(
 
 def _cost(encoder: Encoder, mode: CodingMode, step: float, progress: Progress) -> float:
     trial = encoder.trial(mode, step, lambda share: progress(0))
-    squared_error = quality.rms_error(trial.psnr(), trial.peak) ** 2 * trial.original.size
+    squared_error = (
+        quality.rms_error(trial.psnr(), encoder.reference.peak) ** 2 * encoder.samples.size
+    )
     return squared_error + LAGRANGE_MULTIPLIER * step**2 * 8 * len(trial.data())
 
 

@@ -8,6 +8,7 @@ After the inverse, a smoothing filter removes some of the quantiser's ringing.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -85,6 +86,9 @@ class QuantisedPyramid:
         """Return the most eigen-tiles, the mean among them, that a plane makes use of."""
         planes = self.details[0] if self.details else []
         return 1 + max((int(plane.any(axis=(2, 3, 4)).sum()) for plane in planes), default=0)
+
+    def nonzero(self) -> int:
+        return sum(int(np.count_nonzero(plane)) for plane in chain(self.top, *self.details))
 
     def rebuild(self, block: Block) -> Array:
         """Return the values (images, rows, width, channels) of a block."""

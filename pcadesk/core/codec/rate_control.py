@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,22 +10,22 @@ import numpy as np
 
 from pcadesk.core import quality
 from pcadesk.core.arrays import Array
-from pcadesk.core.codec.bitstream import as_samples
+from pcadesk.core.codec.bitstream import NoData, as_samples
 from pcadesk.core.codec.encoder import (
     CodingMode,
     Eigenimages,
     Encoder,
+    Reference,
     Trial,
     best_eigenimage_count,
 )
 from pcadesk.core.codec.pyramid import CoefficientPyramid
 from pcadesk.core.errors import InputError
-from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.pca import decompose
 from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 
-EIGENIMAGE_SIDES = {"rows": 16, "set": 8}
-"""The side of the tiles that eigenimages are stored in, by layout."""
+LAYOUTS = {"tiles": 8, "tiles16": 16, "tiles32": 32, "rows": 16, "set": 8}
+"""The layouts that a file can have, with the side of their tiles. Eigenimages are tiled too."""
 MOST_EIGENIMAGES = 128
 """Of a set, unless k asks for more. Past these, eigen-tiles code the rest better."""
 EXACT_STEP = 3.0
@@ -36,7 +36,6 @@ K_ALONE = 0.05
 """With only k given, quantising may take this many dB from what k components give."""
 ROUGH_TOLERANCE = 6
 """A rough search stops at this many times the target's tolerance."""
-SWEEP = (22, 26, 30, 33, 36, 39, 42, 46, 50)
 QUICK_VALUES = 2**22
 """Up to this size, further trials are least_energy the bytes that they save."""
 
@@ -154,6 +153,8 @@ class Encoded:
     peak: float
     k: int
     layout: str
+    step: float
+    nonzero: int
 
 
 def encode(
@@ -164,6 +165,7 @@ def encode(
     overhead: int = 0,
     k: int | None = None,
     layout: str = "tiles",
+    no_data: NoData | None = None,
     progress: Progress = silent,
 ) -> Encoded:
     """Code integer pixels (n, h, w, c) in a layout of `LAYOUTS`.
@@ -171,10 +173,8 @@ def encode(
     The result has at least `psnr` dB, or takes at most `size` bytes once `overhead` is added. With
     neither, it is as good as k components allow.
     """
-    peak = quality.peak_of(pixels)
-    control = _RateControl(
-        pixels, peak, k, layout, psnr is None and size is None, subprogress(progress, 0, 0.15)
-    )
+    all_k = psnr is None and size is None
+    control = _RateControl(pixels, no_data, k, layout, all_k, subprogress(progress, 0, 0.15))
     searching = subprogress(progress, 0.15, 0.85)
     if size is not None:
         trial = control.under(SizeTarget(size, overhead, pixels.size), searching)
@@ -190,45 +190,48 @@ def encode(
         layout = "tiles" if layout == "set" else layout
     else:
         used = eigen.k if eigen else 0
-    return Encoded(data, trial.pixels().reshape(pixels.shape), reached, peak, used, layout)
+    decoded, nonzero = trial.pixels().reshape(pixels.shape), trial.coded.nonzero()
+    return Encoded(data, decoded, reached, control.peak, used, layout, trial.step, nonzero)
 
 
-def sweep(pixels: Array, layout: str, progress: Progress) -> Iterator[tuple[int, float]]:
-    """Yield the bytes and the PSNR of encodings from coarse to fine."""
-    peak = quality.peak_of(pixels)
-    control = _RateControl(pixels, peak, None, layout, False, subprogress(progress, 0, 0.2))
-    for done, psnr in enumerate(SWEEP):
-        share = nth_subprogress(subprogress(progress, 0.2, 1), done, len(SWEEP))
-        trial = control.near(PsnrTarget(psnr, peak), subprogress(share, 0, 0.5))
-        yield (
-            len(trial.data(subprogress(share, 0.5, 0.8))),
-            trial.psnr(subprogress(share, 0.8, 1)),
-        )
+def sweep(
+    pixels: Array, layout: str, no_data: NoData | None, psnrs: Sequence[float], progress: Progress
+) -> Iterator[tuple[int, float]]:
+    """Yield the bytes and the PSNR of an encoding near each of these PSNRs."""
+    control = _RateControl(pixels, no_data, None, layout, False, subprogress(progress, 0, 0.2))
+    for done, psnr in enumerate(psnrs):
+        share = nth_subprogress(subprogress(progress, 0.2, 1), done, len(psnrs))
+        trial = control.near(PsnrTarget(psnr, control.peak), subprogress(share, 0, 0.5))
+        yield len(trial.data(subprogress(share, 0.5, 0.8))), trial.psnr(subprogress(share, 0.8, 1))
 
 
 class _RateControl:
+    """Finds the coding mode and the step for each kind of target."""
+
     def __init__(
         self,
         pixels: Array,
-        peak: float,
+        no_data: NoData | None,
         k: int | None,
         layout: str,
         all_k: bool,
         progress: Progress,
     ) -> None:
-        samples = pixels.reshape(as_samples(pixels.shape, layout == "rows"))
-        self._peak, self._k, self._all_k = peak, k, all_k
+        self.peak = quality.peak_of(no_data.known(pixels)[np.newaxis] if no_data else pixels)
+        samples = no_data.filled(pixels) if no_data else pixels
+        samples = samples.reshape(as_samples(pixels.shape, layout == "rows"))
+        self._side, self._k, self._all_k = LAYOUTS[layout], k, all_k
         eigenimages = None
-        if layout in EIGENIMAGE_SIDES:
-            self._side = EIGENIMAGE_SIDES[layout]
+        if layout in ("rows", "set"):
             most = MOST_EIGENIMAGES if k is None and layout == "set" else k
             pca = decompose(samples, most, progress=progress)
             eigenimages = Eigenimages.of(pca)
             self._capped = k is not None and k == pca.k and not pca.complete
         else:
-            self._side = LAYOUTS[layout].block(*pixels.shape[1:3])[0]
             self._capped = k is not None and k < self._side**2
-        self._encoder = Encoder(samples, peak, layout == "rows", eigenimages)
+        self._encoder = Encoder(
+            Reference(samples, self.peak, no_data), layout == "rows", eigenimages
+        )
 
     def best(self, progress: Progress) -> Trial:
         """Return the exact file, or where k forbids that, nearly the best that k allows."""
@@ -241,7 +244,7 @@ class _RateControl:
         if limit == math.inf:
             return finest
         trial, met = self._search(
-            PsnrTarget(limit - K_ALONE, self._peak), subprogress(progress, 0.3, 1)
+            PsnrTarget(limit - K_ALONE, self.peak), subprogress(progress, 0.3, 1)
         )
         return trial if met else finest
 
@@ -249,7 +252,7 @@ class _RateControl:
         if psnr == math.inf and not self._capped:
             return self.best(progress)
         trial, met = self._search(
-            PsnrTarget(min(psnr, 1000), self._peak), subprogress(progress, 0, 0.8)
+            PsnrTarget(min(psnr, 1000), self.peak), subprogress(progress, 0, 0.8)
         )
         reached = trial.psnr()
         if not self._capped and (not met or trial.step < NEARLY_EXACT):

@@ -21,15 +21,22 @@ MIXES = {
 def decode(data):
     """Return the pixels (n, h, w, c), the notes, the profile and the alpha."""
     magic, version, kind, *shape, extras, picture = struct.unpack_from("<7sBBIIIHQQ", data)
-    assert (magic, version) == (bytes.fromhex("895043415A0D0A"), 1)
+    assert magic == bytes.fromhex("895043415A0D0A")
+    assert version in (1, 2)
     assert data[39 + extras + picture :] == struct.pack("<I", zlib.crc32(data[:-4]))
     dtype = np.dtype(["u1", "i1", "<u2", "<i2"][kind])
     pixels = read_picture(Stream(data[39 + extras : -4]), shape, np.iinfo(dtype)).astype(dtype)
     content = zlib.decompress(data[39 : 39 + extras]) if extras else bytes(8)
     _, first, second = accumulate(struct.unpack_from("<II", content), initial=8)
-    alpha = np.frombuffer(content[second:], dtype)
+    notes, third = json.loads(content[8:first] or "{}"), second
+    if version == 2:
+        value, third = int(notes["metadata"]["no_data"]), second + -(-pixels.size // 8)
+        pixels[pixels == value] = value + (1 if value < np.iinfo(dtype).max else -1)
+        bits = np.unpackbits(np.frombuffer(content[second:third], np.uint8))
+        pixels[bits[: pixels.size].reshape(shape) == 1] = value
+    alpha = np.frombuffer(content[third:], dtype)
     alpha = alpha.reshape(shape[:3]).cumsum(axis=1).astype(dtype) if alpha.size else None
-    return pixels, json.loads(content[8:first] or "{}"), content[first:second] or None, alpha
+    return pixels, notes, content[first:second] or None, alpha
 
 
 class Stream:

@@ -68,8 +68,8 @@ def test_every_changed_byte_is_noticed(files):
 
 
 def test_a_newer_version_asks_for_a_newer_program(files, tmp_path):
-    (tmp_path / "new.pcaz").write_bytes(files[0][:7] + b"\2 anything")
-    with pytest.raises(InputError, match=r"new\.pcaz is in version 2 .* needs a newer PCA Desk"):
+    (tmp_path / "new.pcaz").write_bytes(files[0][:7] + b"\3 anything")
+    with pytest.raises(InputError, match=r"new\.pcaz is in version 3 .* needs a newer PCA Desk"):
         read_images(tmp_path / "new.pcaz")
 
 

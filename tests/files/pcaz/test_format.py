@@ -49,7 +49,7 @@ def test_a_kept_file_gives_its_extras():
     assert np.array_equal(alpha, expected)
 
 
-@pytest.mark.parametrize("wish", [{"psnr": 30}, {"psnr": 45}, {"k": 2}, {"size": 10**6}])
+@pytest.mark.parametrize("target", [{"psnr": 30}, {"psnr": 45}, {"k": 2}, {"size": 10**6}])
 @pytest.mark.parametrize(
     ("shape", "dtype", "layout"),
     [
@@ -60,8 +60,8 @@ def test_a_kept_file_gives_its_extras():
         ((6, 11, 18, 4), "uint16", None),
     ],
 )
-def test_the_plain_decoder_reads_what_is_written_today(photo, shape, dtype, layout, wish):
+def test_the_plain_decoder_reads_what_is_written_today(photo, shape, dtype, layout, target):
     pixels = np.resize(photo[..., 0], shape).astype(dtype)
     pixels *= 251 if pixels.itemsize == 2 else 1
-    result = compress(pixels, layout=layout, **wish)
+    result = compress(pixels, layout=layout, **target)
     assert_alike(result.decoded.pixels, plain_decoder.decode(result.data)[0])

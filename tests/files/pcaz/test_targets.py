@@ -95,12 +95,12 @@ def test_sixteen_bits_are_measured_against_their_own_range(photo):
     assert 45 <= measured(pixels, result) <= 45.1
 
 
-@pytest.mark.parametrize("wish", [{"size": 10**9}, {"psnr": 200}, {"k": 64}])
-def test_a_generous_wish_gives_the_very_pixels(photo, wish):
-    result = compress(photo, **wish)
+@pytest.mark.parametrize("target", [{"size": 10**9}, {"psnr": 200}, {"k": 64}])
+def test_a_generous_target_gives_the_very_pixels(photo, target):
+    result = compress(photo, **target)
     assert measured(photo, result) == math.inf
     assert len(result.data) < 0.6 * photo.nbytes
-    assert result.k <= wish.get("k", math.inf)
+    assert result.k <= target.get("k", math.inf)
 
 
 def test_k_rows_give_what_their_pca_gives(photo):
@@ -141,10 +141,10 @@ def test_a_size_gives_a_set_the_quality_that_it_can_buy(faces):
     assert compress(faces, size=size).psnr > 39.7
 
 
-@pytest.mark.parametrize("wish", [{"psnr": 35}, {"size": 5000}, {"k": 5}, {"psnr": 70}])
-def test_progress_never_falls_and_can_cancel(photo, wish):
+@pytest.mark.parametrize("target", [{"psnr": 35}, {"size": 5000}, {"k": 5}, {"psnr": 70}])
+def test_progress_never_falls_and_can_cancel(photo, target):
     shares = []
-    compress(photo, **wish, progress=shares.append)
+    compress(photo, **target, progress=shares.append)
     assert len(shares) > 10
     assert (np.diff([0, *shares, 1]) > -1e-9).all()
 
@@ -153,11 +153,11 @@ def test_progress_never_falls_and_can_cancel(photo, wish):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        compress(photo, **wish, progress=cancel)
+        compress(photo, **target, progress=cancel)
 
 
 @pytest.mark.parametrize(
-    ("wish", "cause"),
+    ("target", "cause"),
     [
         ({}, "Give a PSNR, a size or k"),
         ({"psnr": 30, "size": 1000}, "not both"),
@@ -165,12 +165,12 @@ def test_progress_never_falls_and_can_cancel(photo, wish):
         ({"psnr": "35"}, "PSNR must be"),
         ({"size": 0}, "size must be"),
         ({"k": -1}, "k must be"),
-        ({"k": 3, "layout": "columns"}, "layout must be"),
+        ({"k": 3, "layout": "columns"}, "layout of a .pcaz file must be"),
     ],
 )
-def test_a_senseless_wish_is_refused(wish, cause):
+def test_a_senseless_target_is_refused(target, cause):
     with pytest.raises(InputError, match=cause):
-        compress(np.zeros((4, 4), np.uint8), **wish)
+        compress(np.zeros((4, 4), np.uint8), **target)
 
 
 @pytest.mark.parametrize(
