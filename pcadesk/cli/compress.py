@@ -24,8 +24,9 @@ from pcadesk.core.wording import decibels, file_size, number
 from pcadesk.document.image_set import ImageSet, indexed
 from pcadesk.document.images import Recipe, analyse
 from pcadesk.files.atomic import refuse_overwriting
-from pcadesk.files.images import EXPORT_SUFFIXES, decode_image, encode_image, write_blocks
+from pcadesk.files.images import EXPORT_SUFFIXES, decode_image, encode_image
 from pcadesk.files.pcaz import compress
+from pcadesk.files.results import rebuilt_dtype, write_rebuilt
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) ?([kmg]?)b?", re.IGNORECASE)
 
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--source-depth",
         action="store_true",
-        help="round a rebuilt TIFF stack or cube to the source's type (default: float32)",
+        help="round a rebuilt stack to the source's type",
     )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -101,19 +102,18 @@ def _write_rebuilt(images: ImageSet, arguments: argparse.Namespace, progress: Pr
     if arguments.layout not in (None, *(layouts := layouts_for(images.pixels.shape))):
         raise InputError(f"The layout of these images must be one of {', '.join(layouts)}.")
     first, then = subprogress(progress, 0, 0.5), subprogress(progress, 0.5, 0.7)
-    analysis = analyse(
-        images, Recipe(arguments.layout), arguments.k if floor is None else 50, progress=first
-    )
-    holds_floats = suffix in (".tif", ".tiff") and not arguments.source_depth
-    dtype, k = analysis.dtype if holds_floats else images.pixels.dtype, analysis.count
+    analysis = analyse(images, Recipe(arguments.layout), arguments.k, first, psnr=floor)
+    dtype, k = rebuilt_dtype(analysis, suffix, arguments.source_depth), analysis.count
     if floor is not None:
         analysis, k = choose_k.by_psnr(analysis, floor, then, dtype)
     if suffix in (".jpg", ".jpeg"):
         analysis, k, psnr = _allow_for_jpeg(images, analysis, k, floor or 0, then)
     else:
         psnr = analysis.psnr(k, then, dtype)
-    blocks = analysis.rebuilt_blocks(k, subprogress(progress, 0.7, 1), dtype)
-    write_blocks(images, blocks, arguments.output)
+    writing = subprogress(progress, 0.7, 1)
+    write_rebuilt(
+        arguments.output, images, analysis, k, writing, source_depth=arguments.source_depth
+    )
     return _Written(analysis.layout, k, psnr, analysis.peak)
 
 
