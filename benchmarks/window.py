@@ -30,6 +30,7 @@ class Driver:
     def __init__(self):
         self.window = create_window()
         self.app = self.window.app
+        self.panel = self["imagePanel"]
         self.window.resize(1280, 800)
         self.window.show()
         self.longest, self._beat = 0.0, time.perf_counter()
@@ -52,9 +53,7 @@ class Driver:
         """Return the time to the picture, and to a usable slider."""
         before, start = self.app.images.source.images, time.perf_counter()
         self.window.open_paths([path])
-        self.until(
-            lambda: self.app.images.source.images is not before and self.app.images.preview.frame
-        )
+        self.until(lambda: self.app.images.source.images is not before and self.panel.frame)
         shown = time.perf_counter() - start
         self.until(self["kSlider"].isEnabled)
         return shown, time.perf_counter() - start
@@ -65,7 +64,7 @@ class Driver:
         for value in values:
             start = time.perf_counter()
             change(value)
-            self.until(lambda: self.app.images.preview.frame.scene == self.app.images.preview.scene)
+            self.until(lambda: self.panel.frame.scene is self.panel.scene)
             QApplication.processEvents()
             times.append(time.perf_counter() - start)
         return statistics.median(times)
@@ -119,16 +118,14 @@ def frames(driver, folder):
         "a slider frame", "zoom", "k = 50", f"against the plain way's {seconds(plain)}", "k ≈ 190"
     )
     driver.open(PHOTO)
-    preview, spin_box = driver.app.images.preview, driver["kSpinBox"]
-    spin_box.setValue(50)
-    driver.until(lambda: driver.app.worker.visible_jobs)
-    early = driver.frame_time(spin_box.setValue, [49, 50] * 40)
-    row("rows, as the rest fills in", "fit", seconds(early), f"{plain / early:.0f}×", "")
+    panel, spin_box = driver.panel, driver["kSpinBox"]
     for layout in ("rows", "tiles"):
         driver.app.images.pca.set_layout(layout)
         driver.settle()
-        for zoom in (None, 0.3, 0.35, 0.5, 0.7, 1, 4):
-            preview.look(preview.viewport.zoomed(zoom or 0))
+        for zoom in (None, 0.35, 0.7, 1, 4):
+            panel.zoom_fit()
+            if zoom:
+                panel.zoom_by(zoom / panel.viewport.magnification)
             at_50, high = (driver.frame_time(spin_box.setValue, [k, k + 1] * 15) for k in (49, 189))
             named = f"{zoom:.0%}" if zoom else "fit"
             row(layout, named, seconds(at_50), f"{plain / at_50:.0f}×", seconds(high))
@@ -139,10 +136,32 @@ def frames(driver, folder):
     row("next of 200 × 512²", "fit", seconds(step), f"{plain / step:.0f}×", "")
 
 
+def dragging(driver, folder):
+    """A frame while the other components are being computed, and in a large window."""
+    spin_box, drag = driver["kSpinBox"], [49, 50] * 30
+    header("a frame of a drag on 12 MP", "takes", "against 1400 × 900 at rest", "frames a second")
+    driver.window.resize(1400, 900)
+    driver.open(PHOTO)
+    spin_box.setValue(50)
+    driver.until(lambda: driver.app.worker.visible_jobs)
+    times = {("rows", "as the rest fills in"): driver.frame_time(spin_box.setValue, drag)}
+    for layout in ("rows", "tiles"):
+        driver.app.images.pca.set_layout(layout)
+        for size in ((1400, 900), (2560, 1440)):
+            driver.window.resize(*size)
+            driver.settle()
+            times[layout, "{} × {}".format(*size)] = driver.frame_time(spin_box.setValue, drag)
+    for (layout, case), taken in times.items():
+        ratio = taken / times[layout, "1400 × 900"]
+        row(f"{layout}, {case}", seconds(taken), f"{ratio:.1f}×", f"{1 / taken:.0f}")
+    driver.window.resize(1280, 800)
+
+
 def stalls(driver, folder):
     large = folder / "50mp.jpg"
     Image.open(PHOTO).resize((8660, 5774)).save(large, quality=90)
     inputs = {"12 MP": PHOTO, "50 MP": large, "20,000 × 64²": stack(folder, 20_000, 64)}
+    inputs["1000² × 200 bands"] = cube(folder)
     header("input", "doing", "takes", "longest hold of the event loop")
     app, slider = driver.app, driver["kSlider"]
     for name, path in inputs.items():
@@ -152,6 +171,10 @@ def stalls(driver, folder):
             driver.repeat(slider.setValue, range(0, 7000, 100))
         with driver.watched(name, "scroll the gallery"):
             driver.repeat(driver["gallery"].horizontalScrollBar().setValue, range(0, 15_000, 250))
+        if app.images.view.band_count:
+            with driver.watched(name, "step through the bands"):
+                driver.repeat(app.images.view.choose_band, range(60))
+            continue
         if app.images.pca.is_set:
             with driver.watched(name, "scroll the strip"):
                 driver.repeat(driver["strip"].verticalScrollBar().setValue, range(0, 10**6, 20_000))
@@ -193,6 +216,18 @@ def stack(folder, count, side):
     return path
 
 
+def cube(folder):
+    """Write 8-bit spectra that mix eight others, with noise."""
+    random, path = np.random.default_rng(0), folder / "cube.npy"
+    spectra = random.random((8, 200), np.float32) * 25
+    values = np.lib.format.open_memmap(path, "w+", np.uint8, (1, 1000, 1000, 200))
+    for line in values[0]:
+        line[:] = random.random((1000, 8), np.float32) @ spectra + random.integers(
+            9, size=line.shape
+        )
+    return path
+
+
 def run(words):
     if not PHOTO.exists():
         print(f"This benchmark needs {PHOTO}.")
@@ -203,7 +238,7 @@ def run(words):
         os.environ["PCADESK_HOME"] = folder
         _application = QApplication.instance() or QApplication([])
         driver = Driver()
-        for case in (opening, frames, stalls, memory):
+        for case in (opening, frames, dragging, stalls, memory):
             if wanted(case.__name__, words):
                 case(driver, Path(folder))
         driver.app.close()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.layouts import MOST_COLOURS
+from pcadesk.core.rasters import with_gaps
 
-MOST_MIXED_CHANNELS = 4
-"""Up to this many channels are mixed into one colour picture. More are bands, shown one by one."""
 _SAMPLED_VALUES = 300_000
 _DIM = 8
 """A colour channel is lost to the eye when another spans this many times its range."""
@@ -36,9 +36,9 @@ class Contrast:
         return len(self.low) == len(self.high) > 0 and all(0 < span < np.inf for span in spans)
 
     @classmethod
-    def automatic(cls, pixels: Array) -> "Contrast":
+    def automatic(cls, pixels: Array, no_data: float | None = None) -> "Contrast":
         """Return what suits images (n, h, w[, c]): photos as they are, and the rest stretched."""
-        sample = sample_values(pixels)
+        sample = sample_values(pixels, no_data)
         low, high = value_limits(sample, 0.1)
         is_colour = len(low) == 3
         if pixels.dtype == np.uint8:
@@ -85,9 +85,13 @@ class ColourScale:
         has_both_signs = min(-low, high) > 0.02 * limit or not values.any()
         return cls(-limit, limit, dark) if has_both_signs else cls(low, high, dark)
 
+    @property
+    def is_signed(self) -> bool:
+        return self.low == -self.high
+
     def colours(self, values: Array) -> Array:
         """Return (h, w, c) as bytes. Several channels keep their colours, around mid-grey."""
-        if self.low != -self.high:
+        if not self.is_signed:
             return Contrast((self.low,), (self.high,)).colours(values)
         scaled = _mixed(np.nan_to_num(values / self.high, copy=False)) * 127
         if scaled.shape[2] == 3:
@@ -96,17 +100,17 @@ class ColourScale:
         return colour_map.take(_to_bytes(scaled[..., 0] + 127), axis=0, mode="clip")
 
 
-def sample_values(pixels: Array) -> Array:
+def sample_values(pixels: Array, no_data: float | None = None) -> Array:
     """Return (m, c) from evenly spread rows of images (n, h, w[, c]), without reading the rest."""
     n, height, width = pixels.shape[:3]
     step = -(-width // 512)
     count = max(64, _SAMPLED_VALUES * step // pixels[0, 0].size)
     if count >= n * height:
-        return pixels.reshape(n * height * width, -1)
-    # Steps of the golden ratio never fall in with the images' height.
-    picks = np.sort(np.arange(count) * 0.6180339887 % 1 * n * height).astype(np.intp)
+        picks, step = np.arange(n * height), 1 if pixels.size <= _SAMPLED_VALUES else step
+    else:  # Steps of the golden ratio never fall in with the images' height.
+        picks = np.sort(np.arange(count) * 0.6180339887 % 1 * n * height).astype(np.intp)
     rows = pixels[picks // height, picks % height, ::step]
-    return rows.reshape(count * rows.shape[1], -1)
+    return with_gaps(rows.reshape(len(picks) * rows.shape[1], -1), no_data)
 
 
 def value_limits(sample: Array, percent: float = 0) -> tuple[Array, Array]:
@@ -127,7 +131,7 @@ def _mixed(values: Array) -> Array:
     count = values.shape[2]
     if count in (1, 3):
         return values
-    if count > MOST_MIXED_CHANNELS:
+    if count > MOST_COLOURS:
         return values.mean(axis=2, keepdims=True)
     hues = [colorsys.hsv_to_rgb(1 / 3 + channel / count, 1, 1) for channel in range(count)]
     return values @ np.array(hues, np.float32)

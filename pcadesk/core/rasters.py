@@ -4,6 +4,7 @@ Shrinking is linear, so a sum of components is shrunk by shrinking the component
 that a frame costs one small product, however large the picture is.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -48,6 +49,14 @@ class Patch:
         top, bottom, left, right = edges
         return cls(step, top, bottom, left, right, exact=zoom >= 1)
 
+    def coarsened(self, most_pixels: int) -> "Patch":
+        """Return a patch of the same place that is shrunk until it has at most so many pixels."""
+        if (self.bottom - self.top) * (self.right - self.left) <= most_pixels:
+            return self
+        bottom, right = blocks_in(self.bottom, 2), blocks_in(self.right, 2)
+        half = Patch(2 * self.step, self.top // 2, bottom, self.left // 2, right)
+        return half.coarsened(most_pixels)
+
     def of(self, picture: Array) -> Array:
         return picture[self.top : self.bottom, self.left : self.right]
 
@@ -65,21 +74,48 @@ class Raster(Protocol):
 
 
 class Pixels:
-    """A stored picture (h, w, c)."""
+    """A stored picture (h, w, c), shrunk on demand and kept. `no_data` values come out as NaN."""
 
-    def __init__(self, pixels: Array) -> None:
-        self._shrunk = {1: pixels}
-        self.size: tuple[int, int] = pixels.shape[:2]
+    def __init__(self, array: Array, no_data: float | None = None) -> None:
+        self.array, self._no_data = array, no_data
+        self.size: tuple[int, int] = array.shape[:2]
+        self.may_lack_values = array.dtype.kind == "f" or no_data is not None
+        self._shrunk: dict[int, Array] = {}
 
     def values(self, patch: Patch) -> Array:
+        if patch.step == 1:
+            return with_gaps(patch.of(self.array), self._no_data)
         if patch.step not in self._shrunk:
-            nearest = max(step for step in self._shrunk if step < patch.step)
-            more = patch.step // nearest
-            self._shrunk[patch.step] = shrink(self._shrunk[nearest], more, more)
+            finer = max((step for step in list(self._shrunk) if step < patch.step), default=1)
+            start = self._shrunk[finer] if finer > 1 else with_gaps(self.array, self._no_data)
+            self._shrunk[patch.step] = shrink(start, patch.step // finer, patch.step // finer)
         return patch.of(self._shrunk[patch.step])
 
     def at(self, rows: Array, columns: Array) -> Array:
-        return self._shrunk[1][rows[:, None], columns]
+        return with_gaps(self.array[rows[:, None], columns], self._no_data)
+
+
+def with_gaps(values: Array, no_data: float | None) -> Array:
+    return values if no_data is None else np.where(values == no_data, np.nan, values)
+
+
+@dataclass(frozen=True)
+class Combined:
+    """A function of two pictures, value by value."""
+
+    function: Callable[[Array, Array], Array]
+    first: Raster
+    second: Raster
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.first.size
+
+    def values(self, patch: Patch) -> Array:
+        return self.function(self.first.values(patch), self.second.values(patch))
+
+    def at(self, rows: Array, columns: Array) -> Array:
+        return self.function(self.first.at(rows, columns), self.second.at(rows, columns))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,17 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QPushButton, QToolButton, QWidgetAction
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.display import MOST_MIXED_CHANNELS, Contrast, sample_values, value_limits
+from pcadesk.core.display import Contrast, sample_values, value_limits
+from pcadesk.core.layouts import MOST_COLOURS
 from pcadesk.core.wording import typed_number
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label, panel, row
 from pcadesk.gui.slider import Slider
-from pcadesk.gui.theme import GAP
+from pcadesk.gui.theme import GAP, icon
 
 _TRAVEL = 1000
 _ENDS = "Black", "White"
@@ -27,6 +28,7 @@ class ContrastButton(QToolButton):
         self._contrast = Contrast()
         self._pixels: Array | None = None
         self._band: int | None = None
+        self._no_data: float | None = None
         self._sample = np.zeros((1, 1))
         self._reach = 0.0, 1.0
         """The values at the sliders' ends."""
@@ -34,6 +36,9 @@ class ContrastButton(QToolButton):
         described(self, "Contrast", "Choose which values show as black and as white")
         self.setText("Contrast")
         self.setAutoRaise(True)
+        self.setIcon(icon("contrast"))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._channel = ChoiceBox({}, "Channel", "The channel that the sliders change")
         self._sliders = [described(Slider(0, _TRAVEL), f"{name} level") for name in _ENDS]
         self._fields = [described(QLineEdit(), f"{name} value") for name in _ENDS]
@@ -59,15 +64,25 @@ class ContrastButton(QToolButton):
         self.clicked.connect(self._on_clicked)
 
     def show_contrast(
-        self, contrast: Contrast, pixels: Array | None, band: int | None = None
+        self,
+        contrast: Contrast,
+        pixels: Array | None,
+        band: int | None = None,
+        no_data: float | None = None,
     ) -> None:
         """Show the contrast of images (n, h, w[, c]), or of the one band that is in view."""
         if pixels is not self._pixels or band != self._band:
             self._menu.close()
         self._contrast, self._pixels, self._band = contrast, pixels, band
+        self._no_data = no_data
         self.setEnabled(pixels is not None)
         if self._menu.isVisible():
             self._show_limits()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self.setIcon(icon("contrast"))
 
     @property
     def _channels(self) -> list[int]:
@@ -80,12 +95,12 @@ class ContrastButton(QToolButton):
     def _on_clicked(self) -> None:
         if self._pixels is None:
             return
-        self._sample, self._gesture = sample_values(self._pixels), object()
+        self._sample, self._gesture = sample_values(self._pixels, self._no_data), object()
         count = self._sample.shape[1]
         with QSignalBlocker(self._channel):
             self._channel.clear()
             self._channel.addItem("All channels", "")
-            if 1 < count <= MOST_MIXED_CHANNELS:
+            if 1 < count <= MOST_COLOURS:
                 hues = {2: "Green Magenta", 3: "Red Green Blue", 4: "Green Blue Magenta Orange"}
                 for channel, hue in enumerate(hues[count].split()):
                     self._channel.addItem(f"Channel {channel + 1} ({hue.lower()})", str(channel))

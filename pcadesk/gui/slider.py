@@ -10,6 +10,13 @@ class Slider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self.setRange(least, most)
         self._wheel = 0
+        self._drag = object()
+        self.sliderPressed.connect(self._on_pressed)
+
+    @property
+    def gesture(self) -> object:
+        """What makes all the edits of one drag one step of undo. None outside a drag."""
+        return self._drag if self.isSliderDown() else None
 
     def x_of(self, value: int) -> int:
         """Return where the middle of the handle is at this value."""
@@ -40,6 +47,9 @@ class Slider(QSlider):
             up, action = self._wheel > 0, QSlider.SliderAction
             self.triggerAction(action.SliderSingleStepAdd if up else action.SliderSingleStepSub)
             self._wheel -= 120 if up else -120
+
+    def _on_pressed(self) -> None:
+        self._drag = object()
 
     def _handle(self) -> QRect:
         option = QStyleOptionSlider()

@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import pytest
+from pcadesk.model.images.scene import render
 from PIL import Image
 from PySide6.QtCore import QCoreApplication, QPoint, Qt
 from PySide6.QtGui import QAction
@@ -30,7 +31,6 @@ from pcadesk.files.resources import SAMPLES
 from pcadesk.files.sources import read_source
 from pcadesk.files.workspace import open_workspace, save_workspace
 from pcadesk.gui.images.panel import ImagePanel
-from pcadesk.model.images.scene import render
 from tests.gui.user import LEFT, drag, find, settle
 
 STEPS = int(os.environ.get("PCADESK_RANDOM_STEPS", 300))

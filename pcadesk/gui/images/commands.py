@@ -1,72 +1,95 @@
-"""The menu commands of the Images tab: what each does, and when it applies."""
+"""The commands of the Images tab: what each does, and when it applies."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QActionGroup, QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
+from pcadesk.core.layouts import LAYOUTS
+from pcadesk.core.progress import Progress
+from pcadesk.core.rasters import Patch, Pixels, whole
+from pcadesk.document.image_set import subset
+from pcadesk.files.images import write_images
 from pcadesk.gui import dialogs
-from pcadesk.gui.actions import Actions, ActionSpec, Key
+from pcadesk.gui.actions import IMAGES, Actions, ActionSpec, Key
+from pcadesk.gui.figures import FigureSpec, add_figure_actions
+from pcadesk.gui.images.captions import component_noun, scene_of
+from pcadesk.gui.images.figures import comparison_figure, gallery_figure, ladder_figure
+from pcadesk.gui.images.scene import render_layer
 from pcadesk.model.images.model import ImagesModel
+from pcadesk.model.images.view import Comparison
 from pcadesk.model.samples import FACES, NEW_FACE
+from pcadesk.model.worker import Policy
 
-_PNG, _TIFF = {"PNG": [".png"]}, {"TIFF": [".tif", ".tiff"]}
-_JPEG, _CSV = {"JPEG": [".jpg", ".jpeg"]}, {"CSV": [".csv"]}
+_PNG, _JPEG, _TIFF, _CSV = [".png"], [".jpg", ".jpeg"], [".tif", ".tiff"], {"CSV": [".csv"]}
 # fmt: off
 ACTIONS = (
     ActionSpec("Project", "open", "&Project an Image…",
-               "See how well the set's eigenimages rebuild an image from outside it"),
-    ActionSpec("Compress", "export", "Save &Compressed…",
-               "Write a small .pcaz file", "Ctrl+Shift+E"),
+               "See how well the set's patterns rebuild an image or a stack from outside it"),
+    ActionSpec("Compress", "export", "Save &Compressed…", "Write a small .pcaz file",
+               "Ctrl+Shift+E"),
     ActionSpec("Export", "export", "&Export", submenu=True),
-    ActionSpec("ExportRebuilt", "Export", "&Rebuilt Image…",
-               "Save the image as k components rebuild it", "Ctrl+E"),
-    ActionSpec("ExportStack", "Export", "Rebuilt Set as a TIFF S&tack…",
-               "Save every rebuilt image in one file, at the source's depth"),
-    ActionSpec("ExportFolder", "Export", "Rebuilt Set to a &Folder…",
-               "Save every rebuilt image under its own name"),
-    ActionSpec("ExportEigenimages", "Export", "&Eigenimages as Float TIFF…",
-               "Save the first k eigenimages, one page each"),
-    ActionSpec("ExportView", "Export", "&View as PNG…",
-               "Save the comparison as it is on the screen"),
-    ActionSpec("ExportSheet", "Export", "&Contact Sheet…",
-               "Save the mean and the first k eigenimages as one picture"),
-    ActionSpec("ExportScores", "Export", "&Scores as CSV…", "Save each sample's first k scores"),
-    ActionSpec("ExportSpectrum", "Export", "S&pectrum as CSV…", "Save each component's share"),
-    ActionSpec("ExportSpectrumPlot", "Export", "Spectrum P&lot…", "Save the plot as a PNG"),
-    ActionSpec("ExportScorePlot", "Export", "Score Pl&ot…",
-               "Save the plot of scores in view as a PNG"),
-    ActionSpec("CopyImage", "clipboard", "&Copy Rebuilt Image",
-               "Copy the image as k components rebuild it", Key.Copy),
+    ActionSpec("ExportRebuilt", "Export", "&Result…",
+               "Save what is in view: the rebuilt or denoised images, or the false colour",
+               "Ctrl+E"),
+    ActionSpec("CopyImage", "clipboard", "&Copy Image", "Copy the result in view", Key.Copy),
     ActionSpec("CopyPython", "clipboard", "Copy as P&ython",
                "Copy a few lines of numpy that give the same numbers"),
-    ActionSpec("Crop", "edit", "Cr&op",
-               "Drag a rectangle, and decompose only that", "Ctrl+K", checkable=True),
-    ActionSpec("Uncrop", "edit", "Use the &Whole Image", "Take the crop away"),
-    ActionSpec("Exclude", "edit", "E&xclude This Image",
-               "Leave the chosen image out, or take it back in", "Ctrl+Delete"),
-    ActionSpec("ExcludeOdd", "edit", "Exclude O&dd Images",
-               "Leave the flagged images out, and fit again"),
-    ActionSpec("IncludeAll", "edit", "&Include All Images", "Take the excluded images back in"),
+    ActionSpec("Crop", "edit", "Cr&op", "Drag a rectangle, and work on only that", "Ctrl+K",
+               "crop", checkable=True),
+    ActionSpec("Denoise", "edit", "&Denoise", "Measure the noise, and take it away", "Ctrl+D",
+               "sparkles", checkable=True),
+    ActionSpec("Exclude", "edit", "E&xclude", "Leave the one in view out, or take it back in",
+               "Ctrl+Delete"),
     ActionSpec("Measure", "edit", "&Measure on This Image",
                "Put this image behind the Ellipse tab's canvas"),
-    ActionSpec("ZoomActual", "zoom", "100%", "One image pixel to one of the screen", "Ctrl+9"),
-    ActionSpec("Wipe", "compare", "&Wipe",
-               "Original and rebuilt, with a divider to drag", "W", checkable=True),
-    ActionSpec("SideBySide", "compare", "&Side by Side",
-               "Original beside rebuilt", "S", checkable=True),
-    ActionSpec("Difference", "compare", "&Difference",
-               "What the first k components leave out", "D", checkable=True),
-    ActionSpec("Scores", "show", "Sco&res",
-               "Plot every image by two of its scores", "Ctrl+R", checkable=True),
-    ActionSpec("Sum", "show", "Su&m",
-               "See the image as the mean plus eigenimages, and change the mix",
-               "Ctrl+M", checkable=True),
-    ActionSpec("Play", "show", "&Play", "Run through the images", "P", checkable=True),
+    ActionSpec("ZoomActual", "zoom", "100%", "Show one image pixel on one of the screen", "Ctrl+9",
+               "scan-search"),
+    ActionSpec("Wipe", "compare", "&Wipe", "Compare with a divider to drag", "W",
+               "square-split-horizontal", checkable=True),
+    ActionSpec("SideBySide", "compare", "&Side by Side", "Show the original beside the result", "S",
+               "columns-2", checkable=True),
+    ActionSpec("Difference", "compare", "&Difference", "Show what the result leaves out", "D",
+               "diff", checkable=True),
+    ActionSpec("Scores", "show", "Sco&res", "Plot the samples by two of their weights (scores)",
+               "Ctrl+R", "chart-scatter", checkable=True),
+    ActionSpec("Sum", "show", "Su&m", "See the picture as the average plus patterns", "Ctrl+M",
+               "sigma", checkable=True),
+    ActionSpec("Play", "show", "&Play", "Run through the images", "P", "play", checkable=True),
+    ActionSpec("Trace", "", "Trace", "Plot a pixel or a region through the images or the bands",
+               "T", "activity", checkable=True),
+    ActionSpec("FalseColour", "", "False Colour",
+               "Show the first three maps as red, green and blue", "F", "palette", checkable=True),
+    ActionSpec("SwitchOff", "", "Switch Off", "Leave this pattern out of the picture and exports",
+               icon="eye-off", checkable=True),
+    ActionSpec("Back", "", "Back", "Show the images again", icon="arrow-left"),
+    ActionSpec("Uncrop", "", "Whole Image", "Take the crop away", icon="maximize"),
+    ActionSpec("ExcludeOdd", "", "Exclude Outliers", "Leave the outliers out, and fit again"),
+    ActionSpec("IncludeAll", "", "Include All", "Take the excluded images back in"),
 )
+_EXPORTS = (
+    ActionSpec("ExportStack", "Export", "Result at the Source's &Depth…",
+               "Save a TIFF that is rounded to the source's integers"),
+    ActionSpec("ExportFolder", "Export", "Result to a &Folder…",
+               "Save every rebuilt image under its own name"),
+    ActionSpec("ExportEigenimages", "Export", "&Patterns…",
+               "Save the first k components as a float TIFF, one page each"),
+    ActionSpec("ExportLoadings", "Export", "Their Spectra (&Loadings)…",
+               "Save each component's spectrum as CSV"),
+    ActionSpec("ExportScores", "Export", "&Weights (Scores)…",
+               "Save each sample's first k scores as CSV"),
+    ActionSpec("ExportSpectrum", "Export", "&Shares of the Variance…",
+               "Save each component's share as CSV"),
+    ActionSpec("ExportMask", "Export", "Selection as a &Mask…",
+               "Save the selected pixels as white on black"),
+)
+"""These are listed only where they apply."""
 # fmt: on
 
 
@@ -74,53 +97,112 @@ class Commands(QObject):
     def __init__(self, model: ImagesModel, actions: Actions, tab: QWidget) -> None:
         super().__init__(tab)
         self._model, self._actions, self._tab = model, actions, tab
-        pca, exports = model.pca, model.exports
+        self._copying = model.worker.queue(Policy.REPLACE)
+        actions.add(ACTIONS, IMAGES)
+        actions.add(_EXPORTS)
+        figures = [
+            FigureSpec("View", "&Comparison", partial(comparison_figure, model)),
+            FigureSpec("Ladder", "&Ladder of Several k", partial(ladder_figure, model)),
+            FigureSpec("Gallery", "&Gallery", partial(gallery_figure, model)),
+        ]
+        add_figure_actions(figures, actions, IMAGES, model, tab)
+        pca, view, exports = model.pca, model.view, model.exports
+        tiff, at_depth = {"TIFF": _TIFF}, partial(exports.rebuilt_set, source_depth=True)
         handlers: dict[str, Callable[[], object]] = {
-            "ExportRebuilt": self._export_shown,
-            "ExportStack": lambda: self._export(exports.rebuilt_set, f"k{pca.k}", _TIFF),
-            "ExportFolder": lambda: self._ask_and_write(self._new_folder, exports.rebuilt_set),
-            "ExportEigenimages": lambda: self._export(exports.eigenimages, "eigenimages", _TIFF),
-            "ExportSheet": lambda: self._export(exports.contact_sheet, "gallery", _PNG),
+            "ExportRebuilt": self._export_result,
+            "ExportStack": lambda: self._export(at_depth, f"k{pca.k}", tiff),
+            "ExportFolder": lambda: self._ask_and_write(self._new_folder, at_depth),
+            "ExportEigenimages": lambda: self._export(exports.eigenimages, "eigenimages", tiff),
+            "ExportLoadings": lambda: self._export(exports.loadings, "loadings", _CSV),
             "ExportScores": lambda: self._export(exports.scores, "scores", _CSV),
             "ExportSpectrum": lambda: self._export(exports.spectrum, "spectrum", _CSV),
+            "ExportMask": lambda: self._export(exports.mask, "mask", tiff | {"PNG": _PNG}),
             "Compress": self._compress,
-            "CopyImage": lambda: exports.shown_for_clipboard(self._copy_image),
+            "CopyImage": self._copy_image,
             "CopyPython": self._copy_python,
             "Project": self._project,
+            "Denoise": lambda: model.denoising.set_strength(
+                None if model.denoising.strength else 1
+            ),
+            "FalseColour": lambda: view.show_false_colour(not view.shows_false_colour),
+            "SwitchOff": lambda: view.switch_entry(view.entry or 1),
+            "Back": lambda: view.project(None) if view.entry is None else view.show_picture(),
             "Uncrop": lambda: pca.crop(None),
-            "Exclude": lambda: pca.set_excluded(pca.excluded ^ {model.view.position}),
+            "Exclude": view.switch_page,
             "ExcludeOdd": lambda: pca.set_excluded(pca.excluded | set(model.diagnostics.outliers)),
             "IncludeAll": lambda: pca.set_excluded(()),
         }
+        comparisons = QActionGroup(self)
+        for comparison in Comparison:
+            handlers[comparison.value] = partial(view.compare_by, comparison)
+            comparisons.addAction(actions[comparison.value])
         for name, handler in handlers.items():
             actions.bind(name, handler)
-        model.view.changed.connect(self._enable)
-        model.source.changed.connect(self._enable)
-        model.diagnostics.outliers_changed.connect(self._enable)
-        self._enable()
+        actions["Back"].setShortcut("Esc")
+        for signal in (
+            view.changed,
+            model.source.changed,
+            model.denoising.changed,
+            model.selection.changed,
+            model.diagnostics.outliers_changed,
+        ):
+            signal.connect(self._on_changed)
+        self._on_changed()
 
-    def _enable(self) -> None:
-        pca, view, ready = self._model.pca, self._model.view, self._model.exports.ready
-        results = "ExportRebuilt ExportSheet ExportScores ExportSpectrum ExportSpectrumPlot"
+    @property
+    def _has_result(self) -> bool:
+        model = self._model
+        if model.source.opening:
+            return False
+        if model.denoising.strength is not None:
+            return model.denoising.finished is not None
+        return model.view.shows_stored or model.exports.ready
+
+    def _on_changed(self) -> None:
+        model, actions = self._model, self._actions
+        pca, view, denoises = model.pca, model.view, model.denoising.strength is not None
+        ready = model.exports.ready and not denoises
+        per_pixel, is_stack = LAYOUTS[pca.layout].per_pixel, view.page_count > 1
+        is_integer = pca.images is not None and pca.images.pixels.dtype.kind != "f"
+        listed = {
+            "ExportStack": is_stack and is_integer,
+            "ExportFolder": pca.is_set,
+            "ExportLoadings": per_pixel,
+            "ExportScores": not per_pixel,
+            "ExportMask": per_pixel,
+        }
+        for name, applies in listed.items():
+            actions[name].setVisible(applies)
         for names, applies in {
-            f"{results} ExportView CopyImage CopyPython Compress": ready,
-            "ExportEigenimages": ready and pca.k > 0,
-            "ExportStack ExportFolder Project": ready and pca.is_set,
-            "Crop Measure": pca.images is not None,
+            "ExportRebuilt ExportView CopyImage": self._has_result,
+            "ExportStack ExportFolder ExportScores ExportSpectrum CopyPython Compress": ready,
+            "ExportLadder ExportGallery": ready,
+            "ExportEigenimages ExportLoadings": ready and pca.k > 0,
+            "ExportMask": model.selection.mask is not None,
+            "Project": ready and view.can_project,
+            "Crop Measure Denoise": pca.images is not None,
+            "Wipe SideBySide Difference": view.entry is None and not view.shows_stored,
+            "FalseColour": per_pixel and not denoises,
+            "SwitchOff": bool(view.entry),
+            "Back": view.entry is not None or view.projected is not None,
             "Uncrop": pca.recipe.crop is not None,
-            "Exclude": pca.is_set and not view.shows_projected_image,
-            "ExcludeOdd": bool(self._model.diagnostics.outliers),
+            "Exclude": is_stack and not view.projected,
+            "ExcludeOdd": bool(model.diagnostics.outliers),
             "IncludeAll": bool(pca.excluded),
         }.items():
             for name in names.split():
-                self._actions[name].setEnabled(applies)
-        excluded = view.position in pca.excluded
-        self._actions["Exclude"].setText(
-            "Include This I&mage" if excluded else "E&xclude This Image"
-        )
+                actions[name].setEnabled(applies)
+        actions[view.comparison.value].setChecked(True)
+        actions["Denoise"].setChecked(denoises)
+        actions["FalseColour"].setChecked(view.shows_false_colour)
+        actions["SwitchOff"].setChecked((view.entry or 0) - 1 in pca.switched_off)
+        verb = "Inc&lude" if view.page in view.excluded_pages else "E&xclude"
+        actions["Exclude"].setText(f"{verb} This {'Band' if view.pages_are_bands else 'Image'}")
+        actions["ExportEigenimages"].setText(f"&Patterns ({component_noun(model).capitalize()}s)…")
 
     def _stem(self) -> str:
-        source = self._model.source.source
+        view, state = self._model.view, self._model.pca.state
+        source = state.projected if view.projected else state.source
         return source.stem if source else ""
 
     def _export(self, write: Callable[[Path], None], what: str, types: dialogs.FileTypes) -> None:
@@ -131,20 +213,50 @@ class Commands(QObject):
         """Results keep arriving while a dialog is open, but only what was shown may be written."""
         self._actions["Play"].setChecked(False)
         pca = self._model.pca
-        images, recipe, k = pca.images, pca.recipe, pca.k
+        shown = pca.images, pca.state
         if (path := ask()) is None:
             return
-        if self._model.exports.ready and (images, recipe, k) == (pca.images, pca.recipe, pca.k):
+        if self._has_result and shown == (pca.images, pca.state):
             write(path)
         else:
             self._model.notices.post(f"{path.name} was not written: the picture changed meanwhile.")
 
-    def _export_shown(self) -> None:
-        pca, images = self._model.pca, self._model.pca.images
-        fits_png = images and images.pixels.dtype in ("uint8", "uint16") and not images.pixel_size
-        types = (_PNG | _TIFF if fits_png else _TIFF | _PNG) | _JPEG
-        which = f"{self._model.view.position + 1}-" if pca.is_set else ""
-        self._export(self._model.exports.shown_image, f"{which}k{pca.k}", types)
+    def _export_result(self) -> None:
+        model = self._model
+        view, images, exports = model.view, model.view.images, model.exports
+        if images is None:
+            return
+        pictures = {"PNG": _PNG, "TIFF": _TIFF, "JPEG": _JPEG}
+        if images.pixels.dtype.str[1:] not in ("u1", "u2") or images.pixel_size:
+            pictures = {"TIFF": _TIFF} | pictures
+        if view.shows_false_colour:
+            self._export(exports.false_colour, "false-colour", pictures)
+        elif model.denoising.strength is not None:
+            types = {"Float TIFF": _TIFF} if view.page_count > 1 else pictures
+            self._export(model.denoising.export, "denoised", types)
+        elif view.shows_stored:
+            self._export(
+                self._write_stored, "decoded", {"TIFF": _TIFF} if model.pca.is_set else pictures
+            )
+        elif view.page_count > 1:
+            types = {"All of it, as a float TIFF": _TIFF}
+            if not view.band_count:
+                types |= {"The image in view, as PNG": _PNG, "The image in view, as JPEG": _JPEG}
+            self._export(self._write_stack_or_image, f"k{model.pca.k}", types)
+        else:
+            self._export(exports.shown_image, f"k{model.pca.k}", pictures)
+
+    def _write_stack_or_image(self, path: Path) -> None:
+        exports = self._model.exports
+        (exports.rebuilt_set if path.suffix.lower() in _TIFF else exports.shown_image)(path)
+
+    def _write_stored(self, path: Path) -> None:
+        included = self._model.pca.included.tolist()
+        if images := self._model.pca.images:
+            self._model.writes.submit(
+                path,
+                lambda progress: write_images(subset(images, included), path, progress=progress),
+            )
 
     def _new_folder(self) -> Path | None:
         """Return one that does not exist, so that no file is replaced without having been named."""
@@ -158,9 +270,21 @@ class Commands(QObject):
 
         CompressDialog(self._model, self._stem(), self._tab).open()
 
-    def _copy_image(self, image: QImage) -> None:
+    def _copy_image(self) -> None:
+        if (scene := scene_of(self._model)) is None:
+            return
+
+        def work(progress: Progress) -> QImage:
+            picture, (height, width) = scene.pictures[-1], scene.size
+            values = Pixels(whole(picture.raster, np.dtype(np.float32), progress))
+            patch = Patch(1, 0, height, 0, width)
+            return render_layer(scene, replace(picture, raster=values), patch).image
+
+        self._copying.submit(work, self._on_image_drawn, "Copying the image")
+
+    def _on_image_drawn(self, image: QImage) -> None:
         QApplication.clipboard().setImage(image)
-        self._model.notices.mentioned.emit("Copied the rebuilt image.")
+        self._model.notices.mentioned.emit("Copied the image.")
 
     def _copy_python(self) -> None:
         QApplication.clipboard().setText(self._model.exports.python())

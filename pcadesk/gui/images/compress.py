@@ -18,10 +18,12 @@ from pcadesk.gui.controls import column, described, figure, label, panel, row, s
 from pcadesk.gui.dialogs import ask_to_save
 from pcadesk.gui.images.panel import ImagePanel
 from pcadesk.gui.images.rate_distortion_plot import RateDistortionPlot
+from pcadesk.gui.images.scene import Picture, Scene
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.compressor import Wish
 from pcadesk.model.images.model import ImagesModel
+from pcadesk.model.images.view import Original
 
 _LEAST_PSNR, _MOST_PSNR = 20, 60
 _TICKS = 10
@@ -37,7 +39,8 @@ class CompressDialog(QDialog):
         psnr = (
             _MOST_PSNR if model.diagnostics.best_psnr == math.inf else model.diagnostics.best_psnr
         )
-        self._compressor.begin(Wish(psnr), model.view.position, model.view.contrast)
+        self._compressor.begin(Wish(psnr), model.view.position)
+        self._contrast, self.panel = model.view.contrast, ImagePanel(model.worker)
 
         ends = min(_LEAST_PSNR, math.floor(psnr)), max(_MOST_PSNR, math.ceil(psnr))
         self._quality = Slider(_TICKS * ends[0], _TICKS * ends[1])
@@ -73,17 +76,16 @@ class CompressDialog(QDialog):
         self._quality.setFocus()
 
     def _arrange(self, buttons: QDialogButtonBox) -> None:
-        preview = self._compressor.preview
         fit, actual = QPushButton("Show &All"), QPushButton("100%")
-        fit.clicked.connect(preview.zoom_fit)
-        actual.clicked.connect(preview.zoom_actual)
+        fit.clicked.connect(self.panel.zoom_fit)
+        actual.clicked.connect(self.panel.zoom_actual)
         for button in (fit, actual, *buttons.findChildren(QPushButton)):
             button.setAutoDefault(False)  # Enter confirms a typed size, and no more.
         side = panel(
             column(self._figures, self._remark, RateDistortionPlot(self._compressor), gap=2)
         )
         side.setFixedWidth(24 * self.fontMetrics().horizontalAdvance("00"))
-        top = row(ImagePanel(preview), side, gap=2 * GAP)
+        top = row(self.panel, side, gap=2 * GAP)
         top.setStretch(0, 1)
         controls = row(label("Quality"), self._quality, label("Size"), self._size, self._layout)
         layout = column(top, controls, row(fit, actual, buttons), margin=GAP + 4)
@@ -103,6 +105,11 @@ class CompressDialog(QDialog):
     def _show_file(self) -> None:
         compressor = self._compressor
         file, wish, source = compressor.file, compressor.wish, compressor.source_size
+        if original := compressor.original:
+            decoded = Original.of(file.decoded, original.position).pixels if file else None
+            right = Picture(decoded, "In the file") if decoded else None
+            left = Picture(original.pixels, "Original")
+            self.panel.show_scene(Scene(left, right, self._contrast, original))
         self._save.setEnabled(file is not None and not compressor.busy)
         self._figures.setEnabled(not compressor.busy)
         self._figures.setText(

@@ -1,68 +1,155 @@
-"""The three numbers: variance kept, PSNR and values stored."""
+"""The figures of the Images tab: the comparison, a ladder of several k, and the gallery."""
 
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QTransform
 
-from pcadesk.core.wording import decibels, percent
-from pcadesk.gui.controls import described, figure, label
+from pcadesk.core import gallery
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.display import ColourScale, Contrast
+from pcadesk.core.quality import rms_error
+from pcadesk.core.rasters import Patch, sketch
+from pcadesk.core.wording import decibels, number, percent
+from pcadesk.gui.figures import FONT_PIXELS, Figure
+from pcadesk.gui.images import captions
+from pcadesk.gui.images.scene import (
+    Align,
+    Picture,
+    Scene,
+    draw_colour_bar,
+    draw_layer,
+    render_layer,
+)
+from pcadesk.gui.theme import LIGHT
 from pcadesk.model.images.model import ImagesModel
 
-_TIPS = {
-    "Variance kept": "The share of the differences between the samples that the first k "
-    "components hold.",
-    "PSNR": "How close the rebuilt pixels are to the original's, as exported. Higher is closer: "
-    "30 dB is fair, and 40 dB is hard to tell apart.",
-    "Values stored": "The numbers in the mean, the k components and their scores, against the "
-    "original's pixel values. These are not bytes: for a small file, use File › Save Compressed.",
-}
+_WIDTH, _MARGIN, _GAP, _LINE = 880, 20, 12, 1.5 * FONT_PIXELS
+_RUNGS = 1, 2, 5, 10, 20, 50, 100, 200, 500
+_MOST_ENTRIES = 24
 
 
-class Figures(QWidget):
-    def __init__(self, model: ImagesModel) -> None:
-        super().__init__()
-        self._pca, self._findings = model.pca, model.diagnostics
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(0)
-        self._variance, _ = self._add("Variance kept", detailed=False)
-        self._psnr, self._shown_psnr = self._add("PSNR")
-        self._stored, self._counts = self._add("Values stored")
-        self._findings.psnr_changed.connect(self._show_figures)
-        self._show_figures()
+@dataclass(frozen=True)
+class _Cell:
+    picture: Picture
+    remark: Callable[[], str] = str
+    """Gives the line under the caption. It is called on the worker."""
 
-    def _add(self, name: str, *, detailed: bool = True) -> tuple[QLabel, QLabel]:
-        value, detail, line = figure(), label(faint=True), self._grid.rowCount()
-        right = Qt.AlignmentFlag.AlignRight
-        self._grid.addWidget(described(label(name), name, _TIPS[name]), line, 0)
-        self._grid.addWidget(described(value, name, _TIPS[name]), line, 1, right)
-        if detailed:
-            self._grid.addWidget(described(detail, name, _TIPS[name]), line + 1, 0, 1, 2, right)
-        return value, detail
 
-    def _show_figures(self) -> None:
-        analysis, k, diagnostics = self._pca.analysis, self._pca.k_at_hand, self._findings
-        remarks = []
-        if analysis and self._pca.is_set:
-            shown = diagnostics.shown_psnr
-            remarks.append(f"this image: {'…' if shown is None else decibels(shown)}")
-        if (
-            analysis
-            and math.inf in (diagnostics.psnr, diagnostics.shown_psnr)
-            and not analysis.is_exact(k)
-        ):
-            remarks.append("once rounded")
-        self._shown_psnr.setText(", ".join(remarks))
-        self._shown_psnr.setVisible(self._pca.is_set or bool(remarks))
-        if analysis is None:
-            for value in (self._variance, self._psnr, self._stored):
-                value.setText("–")
-            self._counts.clear()
-            return
-        self._variance.setText(percent(analysis.running_shares[k]))
-        about = "≈ " if diagnostics.psnr is None and not analysis.is_exact(k) else ""
-        self._psnr.setText(about + decibels(diagnostics.best_psnr))
-        stored, original = analysis.values_stored(k), analysis.size
-        self._stored.setText(percent(stored / original))
-        self._counts.setText(f"{stored:,} of {original:,}")
+def comparison_figure(model: ImagesModel) -> Figure | None:
+    scene, view, analysis = captions.scene_of(model), model.view, model.pca.analysis
+    if scene is None:
+        return None
+    title = ""
+    footer: Callable[[], str] = str
+    if model.denoising.strength is not None:
+        footer = partial(str, captions.denoising_sentence(model))
+    elif analysis and scene.left and not view.shows_false_colour:
+        title = captions.slider_sentence(model)
+        footer = partial(_numbers, analysis, model.pca.k_at_hand)
+    cells = [_Cell(picture) for picture in scene.pictures]
+    return _grid(scene, cells, len(cells), title, footer, has_colour_bars=True)
+
+
+def ladder_figure(model: ImagesModel) -> Figure | None:
+    analysis, original = model.pca.analysis, model.view.original
+    if analysis is None or original is None:
+        return None
+    # From one pattern to where nearly nothing is missing.
+    top = min(max(analysis.k_for_variance(0.995), model.pca.k_at_hand, 20), analysis.count)
+    rungs = [k for k in (_RUNGS if top >= 20 else range(1, 20)) if k <= top] or [0]
+    cells = [
+        _Cell(replace(picture, caption=f"k = {k}"), partial(_brief_numbers, analysis, k))
+        for k in sorted({rungs[round(place)] for place in np.linspace(0, len(rungs) - 1, 5)})
+        if (picture := captions.rebuilt_picture(model, original, k))
+    ]
+    cells.append(_Cell(Picture(original.pixels, captions.original_caption(model, original))))
+    scene = Scene(None, None, original.part_of(model.view.contrast), original)
+    return _grid(scene, cells, 3, f"More patterns (k) rebuild {captions.subject(model)} better")
+
+
+def gallery_figure(model: ImagesModel) -> Figure | None:
+    if (analysis := model.pca.analysis) is None:
+        return None
+    cells = []
+    for entry in range(min(max(model.pca.k_at_hand, 5), analysis.count, _MOST_ENTRIES - 1) + 1):
+        raster = gallery.raster(analysis, entry)
+        colouring = gallery.colouring(analysis, entry, sketch(raster, 64), model.view.contrast)
+        cells.append(_Cell(Picture(raster, gallery.caption(analysis, entry), colouring)))
+    noun = captions.component_noun(model)
+    title = f"The average and the first patterns ({noun}s), each with its share of the variance"
+    across = 3 if len(cells) <= 6 else 4 if len(cells) <= 12 else 6
+    height, width = cells[0].picture.raster.size
+    return _grid(Scene(None, None, Contrast()), cells, across + 2 * (height >= width), title)
+
+
+def _numbers(analysis: Analysis, k: int) -> str:
+    psnr = analysis.psnr(k)
+    return (
+        f"Variance kept {percent(analysis.running_shares[k])}  ·  PSNR {decibels(psnr)}  ·  "
+        f"RMS error {number(rms_error(psnr, analysis.peak), 3)}  ·  "
+        f"{analysis.values_stored(k):,} of {analysis.size:,} numbers stored"
+    )
+
+
+def _brief_numbers(analysis: Analysis, k: int) -> str:
+    stored = percent(analysis.values_stored(k) / analysis.size)
+    return f"{stored} of the numbers  ·  {decibels(analysis.psnr(k))}"
+
+
+def _grid(
+    scene: Scene,
+    cells: Sequence[_Cell],
+    across: int,
+    title: str,
+    footer: Callable[[], str] = str,
+    *,
+    has_colour_bars: bool = False,
+) -> Figure:
+    """Return pictures of one size in rows, each above its caption. `str` stands for no text."""
+    height, width = cells[0].picture.raster.size
+    across = min(across, len(cells))
+    room = (_WIDTH - 2 * _MARGIN - (across - 1) * _GAP) / across
+    zoom = min(room / width, 480 / height)
+    has_bar = has_colour_bars and isinstance(cells[-1].picture.colouring, ColourScale)
+    lines = 1 + any(cell.remark is not str for cell in cells) + 1.5 * has_bar
+    pitch = height * zoom + 4 + lines * _LINE + _GAP
+    top = _MARGIN + bool(title) * 2 * _LINE
+    bottom = top + math.ceil(len(cells) / across) * pitch
+    footer_height = (footer is not str) * 2 * _LINE
+
+    def draw(painter: QPainter, scale: float) -> None:
+        _write(painter, QRectF(0, _MARGIN, _WIDTH, 2 * _LINE), title, size=1.25)
+        patch = Patch.covering((height, width), (0, height, 0, width), zoom * scale * 4 / 3)
+        for index, cell in enumerate(cells):
+            x, y = _MARGIN + index % across * (room + _GAP), top + index // across * pitch
+            box = QRectF(x + (room - width * zoom) / 2, y, width * zoom, height * zoom)
+            layer = render_layer(scene, cell.picture, patch)
+            if (factor := int(zoom * scale)) > 1:  # Or a viewer of SVG or PDF would blur it.
+                layer = replace(layer, image=layer.image.scaled(layer.image.size() * factor))
+            draw_layer(painter, layer, QTransform(zoom, 0, 0, zoom, box.x(), box.y()), box)
+            line = QRectF(x, box.bottom() + 4, room, _LINE)
+            _write(painter, line, cell.picture.caption)
+            _write(painter, line.translated(0, _LINE), cell.remark(), LIGHT.faint)
+            if has_bar and isinstance(colouring := cell.picture.colouring, ColourScale):
+                bar = QRectF(line.center().x() - 110, line.bottom(), 220, 1.5 * _LINE)
+                draw_colour_bar(painter, colouring, layer.channels, bar)
+        box = QRectF(_MARGIN, bottom, _WIDTH - 2 * _MARGIN, footer_height)
+        _write(painter, box, footer(), LIGHT.faint)
+
+    return Figure(_WIDTH, math.ceil(bottom + max(footer_height, _MARGIN - _GAP)), draw)
+
+
+def _write(
+    painter: QPainter, box: QRectF, text: str, colour: str = LIGHT.text, size: float = 1
+) -> None:
+    font = painter.font()
+    font.setPixelSize(round(FONT_PIXELS * size))
+    font.setWeight(QFont.Weight.DemiBold if size > 1 else QFont.Weight.Normal)
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    painter.drawText(box, Align.AlignHCenter | Align.AlignTop | Qt.TextFlag.TextWordWrap, text)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QSpinBox, QWidget
 from pcadesk.core.arrays import Array
 from pcadesk.core.wording import percent
 from pcadesk.gui.controls import column, described, label, panel, row
+from pcadesk.gui.images.thumbnails import image_thumbnail
 from pcadesk.gui.plot import Plot
 from pcadesk.gui.theme import GROUPS, colours
 from pcadesk.model.images.model import ImagesModel
@@ -29,6 +30,7 @@ class ScorePlot(QWidget):
 
     def __init__(self, model: ImagesModel) -> None:
         super().__init__()
+        self._model = model
         self._pca, self._view = model.pca, model.view
         self._points: Array = np.empty((0, 2))
         self._dots: list[pg.ScatterPlotItem] = []
@@ -184,7 +186,7 @@ class ScorePlot(QWidget):
         if position is None or self._pca.images is None:
             return
         side = round(_PREVIEW * self.devicePixelRatioF())
-        image = self._view.thumbnail(position, side).scaled(
+        image = image_thumbnail(self._model, position, side).scaled(
             side, side, Qt.AspectRatioMode.KeepAspectRatio
         )
         image.setDevicePixelRatio(self.devicePixelRatioF())

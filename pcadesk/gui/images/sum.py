@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QWidget
 from pcadesk.core import gallery
 from pcadesk.core.wording import count, number
 from pcadesk.gui.controls import column, described, label, panel, row, tooltip
+from pcadesk.gui.painting import to_qimage
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.model import ImagesModel
-from pcadesk.model.painting import to_qimage
 
 _TERMS = 8
 _SIDE = 40
@@ -43,7 +43,8 @@ class SumPanel(QScrollArea):
     def _show_terms(self) -> None:
         if not self.isVisible():
             return
-        scores = self._view.scores[0] if self._pca.is_set else []
+        own = self._view.all_scores
+        scores = [] if own is None else own[: self._pca.k_at_hand].tolist()
         self._mean.refresh()
         for index, term in enumerate(self._terms):
             term.setVisible(index < len(scores))

@@ -1,174 +1,201 @@
-"""A list of small pictures that makes only those in view, so that thousands scroll smoothly."""
-
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+"""The gallery of components and the strip of images."""
 
 from PySide6.QtCore import (
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
-    QStringListModel,
     Qt,
-    Signal,
 )
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
-from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtWidgets import (
+    QStyle,
+    QStyleOptionButton,
+)
 
-from pcadesk.gui.controls import tooltip
-from pcadesk.gui.theme import colours
+from pcadesk.core import gallery
+from pcadesk.core.rasters import sketch
+from pcadesk.gui.actions import Actions
+from pcadesk.gui.controls import described
+from pcadesk.gui.images.captions import band_name, component_noun
+from pcadesk.gui.images.outliers import REASONS
+from pcadesk.gui.images.scene import image_like
+from pcadesk.gui.painting import to_qimage
+from pcadesk.gui.theme import DARK, colours
+from pcadesk.gui.thumbnails import Thumbnails
+from pcadesk.model.images.diagnostics import OutlierKind
+from pcadesk.model.images.model import ImagesModel
+from pcadesk.model.images.view import Original
 
-Index = QModelIndex | QPersistentModelIndex
-_PADDING = 5
+
+def entry_image(model: ImagesModel, entry: int, longest: int) -> QImage:
+    """Return an entry of the gallery, at most `longest` pixels a side."""
+    analysis = model.pca.analysis
+    if analysis is None or entry > analysis.count:
+        return QImage()
+    contrast, dark = model.view.contrast, colours() is DARK
+    return to_qimage(gallery.thumbnail(analysis, entry, contrast, longest, dark))
 
 
-class Thumbnails(QListView):
-    """A subclass says what each entry looks like."""
+def image_thumbnail(
+    model: ImagesModel, position: int, longest: int, band: int | None = None
+) -> QImage:
+    """Return one of the images, at most `longest` pixels a side. A cube gives a band."""
+    view = model.view
+    if view.images is None or position >= len(view.images.names):
+        return QImage()
+    original = Original.of(view.images, position, view.band if band is None else band)
+    return image_like(original, sketch(original.pixels, longest), original.part_of(view.contrast))
 
-    chosen = Signal(int)
 
-    def __init__(self, flow: QListView.Flow) -> None:
-        super().__init__()
-        self.room = QSize(64, 64)
-        """The size of the space for one picture."""
-        self.cached_picture = lru_cache(256)(self._fitted_picture)
-        self._entries = _Entries(self)
-        self._following = False
-        self.setModel(self._entries)
-        self.setItemDelegate(_Painter(self))
-        self.setFlow(flow)
-        self.setUniformItemSizes(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.selectionModel().selectionChanged.connect(self._tell_choice)
+class Gallery(Thumbnails):
+    """The mean and the components. Those that the picture does not use are dimmed."""
+
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
+        super().__init__(Thumbnails.Flow.LeftToRight)
+        self._model, self._pca, self._view = model, model.pca, model.view
+        self._k, self._height = 0, 68
+        self.setObjectName("gallery")
+        described(self, "The mean and the components")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.addAction(actions["SwitchOff"])
+        self.chosen.connect(self._view.show_entry)
+        self._pca.analysis_changed.connect(self._on_analysis_changed)
+        self._view.changed.connect(self._on_view_changed)
+        self._view.contrast_changed.connect(self.redraw)
+        self._on_analysis_changed()
+
+    def set_picture_height(self, height: int) -> None:
+        if height != self._height:
+            self._height = height
+            self._on_analysis_changed()
 
     def picture(self, row: int, longest: int) -> QImage:
-        raise NotImplementedError
+        return entry_image(self._model, row, longest)
 
     def caption(self, row: int) -> str:
-        raise NotImplementedError
+        return gallery.caption(self._pca.analysis, row) if self._pca.analysis else ""
 
     def tip(self, row: int) -> str:
-        raise NotImplementedError
+        if row == 0:
+            return "The average, where every rebuilt picture starts. It is zero without centring."
+        return (
+            f"{component_noun(self._model).capitalize()} {row:,}, with its share of the variance. "
+            "Click to see it large. Untick it to leave it out of the picture and the exports."
+        )
 
     def is_dimmed(self, row: int) -> bool:
-        raise NotImplementedError
+        return row > self._pca.k or self._is_off(row)
 
-    def is_flagged(self, row: int) -> bool:
-        return False
+    def decorate(self, painter: QPainter, row: int, box: QRect, is_pointed_at: bool) -> None:
+        if row and (is_pointed_at or self._is_off(row)):
+            option, flags = QStyleOptionButton(), QStyle.StateFlag
+            option.initFrom(self)
+            option.rect = self._tick_box(row)
+            option.state |= flags.State_Off if self._is_off(row) else flags.State_On
+            self.style().drawPrimitive(
+                QStyle.PrimitiveElement.PE_IndicatorCheckBox, option, painter
+            )
 
-    @property
-    def cell(self) -> QSize:
-        return self.room + QSize(2 * _PADDING, 2 * _PADDING + self.fontMetrics().height())
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if (row := self.indexAt(point).row()) > 0 and self._tick_box(row).contains(point):
+            self._view.switch_entry(row)
+        else:
+            super().mousePressEvent(event)
 
-    def set_count(self, count: int) -> None:
-        """Have this many entries, keeping the place. Their pictures are made afresh."""
-        bars = self.horizontalScrollBar(), self.verticalScrollBar()
-        places = [bar.value() for bar in bars]
-        self._entries.setStringList([""] * count)
-        self.doItemsLayout()
-        for bar, place in zip(bars, places, strict=True):
-            bar.setValue(place)
-        self.redraw()
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Ignore drags, or a slip on a tick box would also choose its entry."""
 
-    def redraw(self) -> None:
-        self.cached_picture.cache_clear()
-        self.viewport().update()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self._view.entry:
+            self._view.switch_entry(self._view.entry)
+        else:
+            super().keyPressEvent(event)
 
-    def repaint_rows(self, first: int, last: int) -> None:
-        if first <= last:
-            last = min(last, self._entries.rowCount() - 1)
-            start, end = (self.visualRect(self._entries.index(row)) for row in (first, last))
-            self.viewport().update(start | end)
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        bar = self.horizontalScrollBar()
+        bar.setValue(bar.value() - 2 * (event.angleDelta().x() or event.angleDelta().y()))
 
-    def show_choice(self, row: int | None) -> None:
-        """Select a row, or none, without telling anyone."""
-        self._following = True
-        if row is None:
-            self.clearSelection()
-        elif self.selectedIndexes() != [self._entries.index(row)]:
-            self.setCurrentIndex(self._entries.index(row))
-        self._following = False
+    def _is_off(self, row: int) -> bool:
+        return row - 1 in self._pca.recipe.switched_off
 
-    def _tell_choice(self) -> None:
-        selected: Sequence[QModelIndex] = self.selectedIndexes()
-        if selected and not self._following:
-            self.chosen.emit(selected[0].row())
+    def _tick_box(self, row: int) -> QRect:
+        return QRect(self.picture_box(row).topLeft(), QSize(15, 15)).translated(2, 2)
 
-    def _fitted_picture(self, row: int, ratio: float) -> QImage:
-        room = self.room * ratio
-        image = self.picture(row, int(1.5 * max(room.width(), room.height())))
-        mode = Qt.TransformationMode
-        blocky = 2 * image.width() <= room.width() and 2 * image.height() <= room.height()
-        size = image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
-        image = image.scaled(
-            size, mode=mode.FastTransformation if blocky else mode.SmoothTransformation
-        )
-        image.setDevicePixelRatio(ratio)
-        return image
+    def _on_analysis_changed(self) -> None:
+        analysis = self._pca.analysis
+        height, width = analysis.mean_image().size if analysis else (1, 1)
+        caption = self.fontMetrics().horizontalAdvance(f"{analysis and analysis.count} · 0.000%")
+        across = max(caption * 9 // 10, min(self._height * width // height, 2 * self._height))
+        self.room = QSize(across, self._height)
+        self.setFixedHeight(self.cell.height() + self.horizontalScrollBar().sizeHint().height())
+        self.set_count(analysis.count + 1 if analysis else 0)
+        self.show_choice(self._view.entry)
 
-
-class _Entries(QStringListModel):
-    """Counts in C++, which a view does for every row, and asks Python only for what is shown."""
-
-    def __init__(self, view: Thumbnails) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if not index.isValid():
-            return None
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
-            return self._view.caption(index.row())
-        if role == Qt.ItemDataRole.DecorationRole:
-            return self._view.cached_picture(index.row(), self._view.devicePixelRatioF())
-        return tooltip(self._view.tip(index.row())) if role == Qt.ItemDataRole.ToolTipRole else None
+    def _on_view_changed(self) -> None:
+        self.show_choice(self._view.entry)
+        before, self._k = self._k, self._pca.k
+        if before != self._k:
+            last = min(max(before, self._k), self.model().rowCount() - 1)
+            ends = (self.model().index(row, 0) for row in (min(before, self._k) + 1, last))
+            self.viewport().update(self.visualRect(next(ends)) | self.visualRect(next(ends)))
 
 
-class _Painter(QStyledItemDelegate):
-    def __init__(self, view: Thumbnails) -> None:
-        super().__init__(view)
-        self._view = view
+class Strip(Thumbnails):
+    """The images of a set, or the bands of a cube."""
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._view.cell
+    def __init__(self, model: ImagesModel, actions: Actions) -> None:
+        super().__init__(Thumbnails.Flow.TopToBottom)
+        self._model, self._pca, self._view = model, model.pca, model.view
+        self.setObjectName("strip")
+        described(self, "The images")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.addActions([actions["Exclude"], actions["Measure"]])
+        self.chosen.connect(self._view.choose_page)
+        self._view.images_changed.connect(self._on_images_changed)
+        self._view.changed.connect(self._on_view_changed)
+        self._view.contrast_changed.connect(self.redraw)
+        self._pca.analysis_changed.connect(self.viewport().update)
+        model.diagnostics.outliers_changed.connect(self.viewport().update)
+        self._on_images_changed()
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, row, theme = self._view, index.row(), colours()
-        cell: QRect = option.rect
-        painter.save()
-        selected = option.state & QStyle.StateFlag.State_Selected
-        if selected or option.state & QStyle.StateFlag.State_HasFocus:
-            tint = QColor(theme.accent)
-            tint.setAlpha(45 if selected else 0)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.accent), 1.5 if selected else 0.5))
-            painter.setBrush(tint)
-            painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 4, 4)
-        image = view.cached_picture(row, view.devicePixelRatioF())
-        target = QRect(cell.topLeft(), image.deviceIndependentSize().toSize())
-        target.translate(
-            (cell.width() - target.width()) // 2,
-            _PADDING + (view.room.height() - target.height()) // 2,
-        )
-        painter.setOpacity(0.28 if view.is_dimmed(row) else 1)
-        painter.drawImage(target.topLeft(), image)
-        painter.setOpacity(0.6 if view.is_dimmed(row) else 1)
-        flagged = view.is_flagged(row)
-        if flagged:
-            painter.setPen(QPen(QColor(theme.contrast), 3))
+    def picture(self, row: int, longest: int) -> QImage:
+        if self._view.pages_are_bands:
+            return image_thumbnail(self._model, 0, longest, row)
+        return image_thumbnail(self._model, row, longest)
+
+    def caption(self, row: int) -> str:
+        return "excluded" if self.is_dimmed(row) else self._name(row)
+
+    def tip(self, row: int) -> str:
+        kind = self._outlier_kind(row)
+        return self._name(row) + (f"\nAn outlier: it is {REASONS[kind]}." if kind else "")
+
+    def is_dimmed(self, row: int) -> bool:
+        return row in self._view.excluded_pages
+
+    def decorate(self, painter: QPainter, row: int, box: QRect, is_pointed_at: bool) -> None:
+        if self._outlier_kind(row):
+            painter.setPen(QPen(QColor(colours().contrast), 3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(target)
-        font = painter.font()
-        font.setPointSizeF(font.pointSizeF() * 0.9)
-        painter.setFont(font)
-        painter.setPen(QColor(theme.warning if flagged else theme.text))
-        text = painter.fontMetrics().elidedText(
-            view.caption(row), Qt.TextElideMode.ElideLeft, cell.width() - 4
-        )
-        bottom = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter
-        painter.drawText(cell.adjusted(0, 0, 0, -3), bottom, text)
-        painter.restore()
+            painter.drawRect(box)
+
+    def _name(self, row: int) -> str:
+        if (images := self._view.images) is None or row >= self._view.page_count:
+            return ""
+        if self._view.pages_are_bands:
+            return band_name(images, row)
+        # Every frame of a stack has the file's name, which would not tell them apart.
+        return images.names[row] if len(images.files) > 1 else f"{row + 1:,}"
+
+    def _outlier_kind(self, row: int) -> OutlierKind | None:
+        return None if self._view.projected else self._model.diagnostics.outliers.get(row)
+
+    def _on_images_changed(self) -> None:
+        height, width = self._view.images.pixels.shape[1:3] if self._view.images else (1, 1)
+        self.room = QSize(76, max(24, min(76 * height // width, 64)))
+        self.setFixedWidth(self.cell.width() + self.verticalScrollBar().sizeHint().width())
+        self.set_count(self._view.page_count)
+
+    def _on_view_changed(self) -> None:
+        self.show_choice(self._view.page)

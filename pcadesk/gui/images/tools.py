@@ -12,7 +12,6 @@ from pcadesk.gui.images.score_plot import ScorePlot
 from pcadesk.gui.images.sum import SumPanel
 from pcadesk.gui.images.trace import Trace
 from pcadesk.gui.images.working import Working
-from pcadesk.gui.plot import Plot
 from pcadesk.model.images.model import ImagesModel
 
 
@@ -35,7 +34,6 @@ class ToolPane(QStackedWidget):
         for name in ("Scores", "Sum"):
             self._group.addAction(actions[name])
         self._group.triggered.connect(model.view.show_picture)
-        actions.bind("ExportScorePlot", self._export_plot)
         model.view.changed.connect(self._show_tool)
         self._show_tool()
 
@@ -66,8 +64,7 @@ class ToolPane(QStackedWidget):
             self.setCurrentWidget(self._tools[name])
         self.setVisible(name is not None)
 
-    def _export_plot(self) -> None:
-        tool = self.currentWidget()
-        plot = tool.plot if isinstance(tool, ScorePlot) else tool
-        if isinstance(plot, Plot):
-            plot.save_as_png(self._model.writes, "scores")
+    follows_pixels = False
+
+    def figure(self) -> None:
+        return None

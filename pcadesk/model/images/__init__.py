@@ -1,1 +1,1 @@
-"""The state of the Images tab: source → PCA → what is looked at → frames and diagnostics."""
+"""The state of the Images tab: source → PCA → what is looked at → diagnostics and exports."""

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.model.images.pca import PcaModel
-from pcadesk.model.images.preview import Preview
-from pcadesk.model.images.scene import Original, Scene
+from pcadesk.model.images.view import Original
 from pcadesk.model.worker import Policy, Worker
 from pcadesk.model.writes import WriteQueue
 
@@ -44,10 +42,8 @@ class Compressor(QObject):
         self._encoding = worker.queue(Policy.REPLACE, threads=1)
         self._plotting = worker.queue(Policy.REPLACE, threads=1)
         self._gathering = worker.queue(Policy.REPLACE, threads=1)
-        self._original: Original | None = None
-        self._contrast = Contrast()
+        self.original: Original | None = None
         self._plots = False
-        self.preview = Preview(worker, self)
         self.wish = Wish()
         self.file: Compressed | None = None
         """The newest. While `busy`, it answers an earlier wish."""
@@ -65,7 +61,7 @@ class Compressor(QObject):
     def plotting(self) -> bool:
         return self._plotting.busy
 
-    def begin(self, wish: Wish, position: int, contrast: Contrast) -> None:
+    def begin(self, wish: Wish, position: int) -> None:
         """Start on the images that are being decomposed, and show the one at `position`."""
         self.end()
         if (images := self._pca.images) is None:
@@ -73,7 +69,7 @@ class Compressor(QObject):
         included, recipe = self._pca.included.tolist(), self._pca.recipe
         shown = included.index(position) if position in included else 0
         files = () if recipe.crop or recipe.excluded else images.files
-        self._contrast, self.wish = contrast, wish
+        self.wish = wish
 
         def work(_: Progress) -> tuple[Original, int | None]:
             return Original.of(subset(images, included), shown), _size_of(files)
@@ -83,14 +79,13 @@ class Compressor(QObject):
     def end(self) -> None:
         for queue in (self._gathering, self._encoding, self._plotting):
             queue.cancel()
-        self._original = self.file = self.source_size = None
+        self.original = self.file = self.source_size = None
         self.refusal, self.curves, self._plots = "", {}, False
-        self.preview.clear()
 
     def ask_for(self, wish: Wish) -> None:
         self.wish = wish
-        if self._original:
-            images = self._original.images
+        if self.original:
+            images = self.original.images
             self._encoding.submit(lambda progress: _encode(images, wish, progress), self._take_file)
         self.changed.emit()
 
@@ -99,23 +94,15 @@ class Compressor(QObject):
             self.writes.submit(path, lambda _: file.save(path))
 
     def _take_images(self, gathered: tuple[Original, int | None]) -> None:
-        self._original, self.source_size = gathered
-        self._show()
+        self.original, self.source_size = gathered
         self.ask_for(self.wish)
 
     def _take_file(self, answer: "Compressed | str") -> None:
         self.file, self.refusal = (None, answer) if isinstance(answer, str) else (answer, "")
-        self._show()
-        if not self._plots and self._original:  # The first file gets the processor before them.
+        if not self._plots and self.original:  # The first file gets the processor before them.
             self._plots = True
-            self._plot(self._original.images)
+            self._plot(self.original.images)
         self.changed.emit()
-
-    def _show(self) -> None:
-        if original := self._original:
-            file = self.file
-            decoded = Original.of(file.decoded, original.position).pixels if file else None
-            self.preview.show(Scene(original, decoded, "In the file", self._contrast))
 
     def _plot(self, images: ImageSet) -> None:
         def work(progress: Progress) -> None:
@@ -128,7 +115,7 @@ class Compressor(QObject):
         self.curves_changed.emit()
 
     def _take_curve(self, images: ImageSet, label: str, curve: list[tuple[int, float]]) -> None:
-        if self._original and images is self._original.images:
+        if self.original and images is self.original.images:
             self.curves[label] = curve
             self.curves_changed.emit()
 

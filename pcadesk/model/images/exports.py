@@ -5,10 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QImage
-
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.rasters import whole
 from pcadesk.core.selection import mask_of
@@ -21,8 +18,7 @@ from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
-from pcadesk.model.painting import opacity_of, to_qimage
-from pcadesk.model.worker import Policy, Worker
+from pcadesk.model.worker import Worker
 from pcadesk.model.writes import WriteQueue
 
 Writer = Callable[[ImageSet, Analysis, int, Progress], None]
@@ -39,7 +35,7 @@ class Exports:
         writes: WriteQueue,
     ) -> None:
         self._source, self._pca, self._view, self._selection = source, pca, view, selection
-        self.writes, self._copying = writes, worker.queue(Policy.REPLACE)
+        self.writes = writes
 
     @property
     def ready(self) -> bool:
@@ -60,39 +56,15 @@ class Exports:
                 ),
             )
 
-    def shown_for_clipboard(self, done: Callable[[QImage], object]) -> None:
-        contrast = self._view.contrast
-        if rebuild := self._rebuild_shown():
-
-            def work(progress: Progress) -> QImage:
-                image = rebuild(progress)
-                alpha = image.alpha
-                opacity = None if alpha is None else opacity_of(alpha[0, ..., None], alpha.dtype)
-                colours = contrast.colours(with_channels(image.pixels)[0])
-                return to_qimage(colours, opacity, image.profile)
-
-            self._copying.submit(work, done, "Copying the image")
-
     def rebuilt_set(self, path: Path, source_depth: bool = False) -> None:
         writer = partial(results.write_rebuilt, path, source_depth=source_depth)
-        self._export(path, writer, self._projected)
+        self._export(path, writer, self._view.projected)
 
     def eigenimages(self, path: Path) -> None:
         self._export(path, partial(results.write_eigenimages, path))
 
-    def contact_sheet(self, path: Path) -> None:
-        from pcadesk.files.contact_sheet import write_contact_sheet
-
-        contrast = self._view.contrast
-        self._export(
-            path,
-            lambda _, analysis, k, progress: write_contact_sheet(
-                path, analysis, k, contrast, progress
-            ),
-        )
-
     def scores(self, path: Path) -> None:
-        self._export(path, partial(results.write_scores, path), self._projected)
+        self._export(path, partial(results.write_scores, path), self._view.projected)
 
     def loadings(self, path: Path) -> None:
         self._export(path, lambda *values: results.write_loadings(path, *values[:3]))
@@ -119,10 +91,6 @@ class Exports:
         if pca.images is None or pca.analysis is None:
             return ""
         return python_script(pca.state, pca.images, pca.analysis, pca.k)
-
-    @property
-    def _projected(self) -> ImageSet | None:
-        return getattr(self._view, "projected", None)
 
     def _export(self, path: Path, writer: Writer, others: ImageSet | None = None) -> None:
         """Write results of the images, or of `others` as the components see them."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pcadesk.model.document import Document
 from pcadesk.model.images.compressor import Compressor
+from pcadesk.model.images.denoising import DenoisingModel
 from pcadesk.model.images.diagnostics import Diagnostics
 from pcadesk.model.images.exports import Exports
 from pcadesk.model.images.pca import PcaModel
-from pcadesk.model.images.preview import Preview
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
@@ -23,12 +23,13 @@ class ImagesModel(TabModel):
         self.source = SourceModel(document, worker, self)
         self.pca = PcaModel(self.source, document, worker, self)
         self.selection = SelectionModel(self.pca, worker, self)
-        self.preview = Preview(worker, self)
-        self.view = ViewModel(self.source, self.pca, self.preview, worker, self.notices, self)
+        self.view = ViewModel(self.source, self.pca, self)
+        self.denoising = DenoisingModel(self.pca, self.view, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
         self.exports = Exports(self.source, self.pca, self.view, self.selection, worker, writes)
         self.compressor = Compressor(self.pca, worker, writes, self)
 
     @property
     def input_files(self) -> Iterable[Path]:
-        return self.source.images.files if self.source.images else ()
+        opened = self.source.images, self.view.projected
+        return [path for images in opened if images for path in images.files]

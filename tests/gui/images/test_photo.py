@@ -4,11 +4,13 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QDoubleSpinBox
+from PySide6.QtWidgets import QApplication, QDialog, QDoubleSpinBox, QLineEdit, QMenu
 from skimage.metrics import peak_signal_noise_ratio
 
-from pcadesk import read_images
+from pcadesk import compress, read_images
 from pcadesk.files.resources import SAMPLES
+from pcadesk.gui.contrast import ContrastButton
+from tests.gui.images.looking import captions, exported, screen_position, set_k, shown_values
 from tests.gui.user import (
     LEFT,
     colours_of,
@@ -24,17 +26,6 @@ from tests.gui.user import (
 from tests.waiting import wait_until
 
 
-def set_k(window, k):
-    find(window, "kSpinBox").setValue(k)
-    settle(window)
-
-
-def exported(window, answers, path):
-    answers.give(path)
-    trigger(window, "actionExportRebuilt")
-    return read_images(path).pixels[0]
-
-
 def test_the_first_start_shows_a_photo_and_its_components(window):
     assert "coffee.png" in texts(window)
     assert find(window, "kSlider").isEnabled()
@@ -46,7 +37,7 @@ def test_the_slider_is_disabled_until_the_first_result_is_on_screen(window):
     assert not find(window, "kSlider").isEnabled()
     assert not find(window, "kSpinBox").isEnabled()
     wait_until(find(window, "kSlider").isEnabled)
-    assert window.app.images.preview.frame.result.image.size().toTuple() == (512, 512)
+    assert find(window, "imagePanel").frame.right.image.size().toTuple() == (512, 512)
 
 
 def test_half_the_sliders_travel_is_the_first_twenty_and_a_drag_is_one_undo(window):
@@ -75,8 +66,8 @@ def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers,
     trigger(window, "actionZoomActual")
     panel = find(window, "imagePanel")
     drag(panel, panel.rect().center(), QPoint(0, 100))  # The divider, all the way to the left.
-    pixels = exported(window, answers, tmp_path / "out.png")
-    top, left = window.app.images.preview.viewport.corner
+    pixels = exported(window, answers, tmp_path / "out.png")[0]
+    left, top = screen_position(window, 0, 0).toTuple()
     screen = colours_of(panel.grab().toImage())[top : top + 400, left : left + 600]
     assert np.array_equal(screen[50:350, 30:], pixels[50:350, 30:])  # Clear of the captions.
     psnr = peak_signal_noise_ratio(read_images(SAMPLES / "coffee.png").pixels[0], pixels)
@@ -86,7 +77,7 @@ def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers,
 def test_a_dragged_crop_is_what_is_decomposed(window):
     trigger(window, "actionZoomActual")
     trigger(window, "actionCrop")
-    corner = QPoint(*window.app.images.preview.viewport.corner[::-1])
+    corner = screen_position(window, 0, 0)
     drag(find(window, "imagePanel"), corner + QPoint(100, 60), corner + QPoint(300, 160))
     settle(window)
     expected = read_images(SAMPLES / "coffee.png").pixels[:, 60:160, 100:300]
@@ -99,7 +90,7 @@ def test_a_click_in_the_gallery_shows_that_entry_large(window):
     place = gallery.visualRect(gallery.model().index(2, 0)).center()
     QTest.mouseClick(gallery.viewport(), LEFT, pos=place)
     settle(window)
-    assert window.app.images.preview.frame.scene.caption.startswith("Layer 2")
+    assert captions(window)[0].startswith("Layer 2")
 
 
 @pytest.mark.parametrize("target", ["imagePanel", "gallery", "kSpinBox", "ellipseCanvas"])
@@ -108,7 +99,7 @@ def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, target):
     settle(window)
     data, widget = QMimeData(), find(window, target)
     data.setUrls([QUrl.fromLocalFile(SAMPLES / "camera.png")])
-    place = widget.mapTo(window, widget.rect().center())
+    place = widget.mapTo(window, widget.rect().center()).toPointF()
     for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
         event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(window.windowHandle(), event)
@@ -154,10 +145,93 @@ def test_save_compressed_writes_the_picture_that_it_shows(window, answers, tmp_p
     dialog.findChild(QDoubleSpinBox).setValue(20)
     settle(window)
     assert {"JPEG", "WebP", "PCA tiles", "PCA rows"} == set(compressor.curves)
-    shown = compressor.preview.frame.scene.result.at(np.arange(400), np.arange(600))
+    shown = dialog.panel.frame.scene.right.raster.at(np.arange(400), np.arange(600))
     answers.give(tmp_path / "small")
     press(dialog, "Save…")
     settle(window)
     assert 19_600 <= (tmp_path / "small.pcaz").stat().st_size <= 20_000
     open_paths(window, tmp_path / "small.pcaz")
     assert np.array_equal(window.app.images.pca.images.pixels[0], shown)
+
+
+@pytest.mark.parametrize(
+    ("k", "sentence"),
+    [
+        (0, "With no patterns, only the average row is left."),
+        (1, "1 pattern rebuilds this photo from 180 times fewer numbers."),  # 720,000 / 4,000
+        (12, "12 patterns rebuild this photo from 26 times fewer numbers."),  # 720,000 / 28,200
+        (300, "300 patterns rebuild this photo from 8.1% fewer numbers."),  # 661,800 / 720,000
+        (327, "327 patterns rebuild this photo, but save no numbers."),
+    ],
+)
+def test_a_sentence_follows_the_slider(window, k, sentence):
+    set_k(window, k)
+    assert sentence in texts(window)
+    assert f"k(n + d) + d = {k * 2200 + 1800:,}, against nd = 720,000" in texts(window)
+
+
+def test_no_menu_is_too_long_to_scan(window):
+    for menu in window.menuBar().findChildren(QMenu):
+        listed = [each for each in menu.actions() if each.isVisible() and not each.isSeparator()]
+        assert len(listed) <= 12 or menu.title() == "&Samples", menu.title()
+
+
+def test_a_typed_contrast_changes_the_display_and_is_undone(window):
+    panel, button = find(window, "imagePanel"), window.images_tab.findChild(ContrastButton)
+    before = colours_of(panel.frame.left.image).astype(int)
+    button.click()
+    field = next(f for f in button.findChildren(QLineEdit) if f.accessibleName() == "White value")
+    field.selectAll()
+    QTest.keyClicks(field, "510")
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    button.findChild(QMenu).close()
+    settle(window)
+    assert np.abs(colours_of(panel.frame.left.image) - before / 2).max() <= 0.5
+    assert window.app.document.workspace.images.contrast.high == (510, 510, 510)
+    trigger(window, "actionUndo")
+    assert np.array_equal(colours_of(panel.frame.left.image), before)
+
+
+def test_a_compressed_file_opens_and_exports_as_stored(window, answers, tmp_path):
+    small = compress(read_images(SAMPLES / "chelsea.png"), psnr=30)
+    small.save(tmp_path / "small.pcaz")
+    open_paths(window, tmp_path / "small.pcaz")
+    assert captions(window) == [f"As stored in {len(small.data) / 1000:.3g} kB"]
+    assert np.array_equal(exported(window, answers, tmp_path / "out.png"), small.decoded.pixels)
+    set_k(window, 5)
+    assert captions(window)[0].startswith("As stored")
+
+
+def test_a_missing_value_is_counted_and_affects_only_itself(window, tmp_path):
+    stack = np.random.default_rng(0).normal(size=(9, 16, 16)).astype(np.float32)
+    stack[0, 3, 4] = stack[1, 8, 8] = np.nan
+    np.save(tmp_path / "gaps.npy", stack)
+    open_paths(window, tmp_path / "gaps.npy")
+    assert any("2 missing values" in text for text in texts(window))
+    assert np.argwhere(np.isnan(shown_values(window)[..., 0])).tolist() == [[3, 4]]
+
+
+def test_a_large_frame_is_coarse_during_a_drag_and_full_at_rest(start, tmp_path):
+    Image.open(SAMPLES / "camera.png").resize((1200, 900)).save(tmp_path / "large.png")
+    window = start(tmp_path / "large.png", size=(1900, 1400))
+    panel, steps = find(window, "imagePanel"), []
+    panel.frame_changed.connect(lambda: steps.append(panel.frame.right.patch.step))
+    set_k(window, 3)
+    assert steps == [2, 1]
+
+
+def test_the_copied_image_is_the_exported_one(window, answers, tmp_path):
+    trigger(window, "actionCopyImage")
+    pixels = exported(window, answers, tmp_path / "out.png")[0].astype(int)
+    assert np.abs(colours_of(QApplication.clipboard().image()) - pixels).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["View", "Ladder", "Gallery"])
+def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_path, name):
+    window = start(size=(800, 500))
+    answers.give(tmp_path / "figure.png")
+    trigger(window, f"actionExport{name}")
+    pixels = read_images(tmp_path / "figure.png").pixels[0]
+    assert pixels.shape[1] >= 1600
+    assert (pixels[:10] == 255).all()
+    assert (pixels.min(axis=2) < 200).mean() > 0.3

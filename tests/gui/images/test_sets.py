@@ -63,7 +63,7 @@ def test_a_coefficients_slider_is_in_standard_deviations(digits, peer):
     scores, k = peer.scores[0].copy(), find(digits, "kSpinBox").value()
     scores[1] = 2 * peer.explained_variance_[1] ** 0.5
     expected = peer.mean_ + scores[:k] @ peer.components_[:k]
-    assert np.allclose(digits.app.images.preview.frame.result.values.ravel(), expected, atol=1e-2)
+    assert np.allclose(find(digits, "imagePanel").frame.right.values.ravel(), expected, atol=1e-2)
 
 
 def test_playing_runs_through_the_images(digits):
@@ -71,7 +71,7 @@ def test_playing_runs_through_the_images(digits):
     wait_until(lambda: digits.app.images.view.position == 3)
     find(digits, "actionPlay").trigger()
     settle(digits)
-    assert digits.app.images.preview.frame.scene.original.position == 3
+    assert find(digits, "imagePanel").frame.scene.original.position == 3
 
 
 def test_odd_images_are_excluded_in_one_step_and_undo_brings_them_back(start):
@@ -118,7 +118,7 @@ def test_the_rest_of_a_folder_opens_without_its_damaged_image(window, tmp_path):
     [
         ("ExportStack", "a.tif"),
         ("ExportEigenimages", "a.tif"),
-        ("ExportSheet", "a.png"),
+        ("ExportGallery", "a.png"),
         ("ExportView", "a.png"),
         ("ExportSpectrumPlot", "a.png"),
         ("ExportScorePlot", "a.png"),

@@ -60,7 +60,7 @@ def test_an_excluded_image_is_still_rebuilt_by_the_others(model, digits):
     model.settle()
     others = peer(digits[1:], model.pca.k)
     expected = others.transform(digits[:1].reshape(1, -1).astype(float))
-    assert model.view.scores == pytest.approx(expected, abs=1e-2)
+    assert model.view.all_scores[None, : model.pca.k] == pytest.approx(expected, abs=1e-2)
 
 
 def test_two_images_must_stay(model):
@@ -73,13 +73,11 @@ def test_two_images_must_stay(model):
 def test_the_rest_of_the_components_fill_in_without_the_picture_jumping(model, monkeypatch):
     monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
     model.source.open(ImagesState(Source((SAMPLES / "camera.png",))))
-    wait_until(lambda: model.preview.shows_result)
-    first, k, picture = model.pca.analysis, model.pca.k, model.preview.frame.result.image
+    wait_until(model.view.picture)
+    first, k, picture = model.pca.analysis, model.pca.k, model.view.picture()
     model.settle()
     assert (first.count, model.pca.analysis.count, model.pca.k) == (50, 511, k)
-    values = (
-        np.array(each.constBits(), int) for each in (picture, model.preview.frame.result.image)
-    )
+    values = (each.at(*map(np.arange, each.size)) for each in (picture, model.view.picture()))
     assert np.abs(np.subtract(*values)).max() <= 1
 
 
@@ -113,7 +111,9 @@ def test_a_stranger_of_another_size_and_colour_is_matched_and_projected(model, d
     model.settle()
     assert "guest.png was made grey and resized to 8 × 8" in model.said[-1].sentence
     guest = model.view.original.images.pixels.reshape(1, -1).astype(float)
-    assert model.view.scores == pytest.approx(peer(digits, model.pca.k).transform(guest), abs=1e-2)
+    assert model.view.all_scores[None, : model.pca.k] == pytest.approx(
+        peer(digits, model.pca.k).transform(guest), abs=1e-2
+    )
 
 
 def test_an_exclusion_follows_its_file_when_the_folder_changes(model, tmp_path):

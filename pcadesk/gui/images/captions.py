@@ -1,0 +1,170 @@
+"""Puts the state of the Images tab into words, and into the scene that the panel shows."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from pcadesk.core import gallery
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.arrays import Array
+from pcadesk.core.display import ColourScale, Contrast
+from pcadesk.core.layouts import LAYOUTS
+from pcadesk.core.rasters import Combined, Raster, sketch
+from pcadesk.core.wording import count, file_size, number, percent
+from pcadesk.document.image_set import AxisPositions, ImageSet
+from pcadesk.gui.images.scene import Picture, Scene
+from pcadesk.model.images.model import ImagesModel
+from pcadesk.model.images.view import Comparison, Original
+
+
+def scene_of(model: ImagesModel, dark: bool = False) -> Scene | None:
+    view, analysis = model.view, model.pca.analysis
+    if (original := view.original) is None:
+        return None
+    left = Picture(original.pixels, original_caption(model, original))
+    scene = Scene(left, None, original.part_of(view.contrast), original, view.comparison)
+    if analysis and view.entry is not None:
+        scene = Scene(None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast())
+    elif view.shows_false_colour:
+        caption = "False colour: the first three maps as red, green and blue"
+        right = Picture(view.false_colour, caption, Contrast()) if view.false_colour else None
+        comparison = view.comparison if view.comparison is Comparison.SIDE_BY_SIDE else None
+        scene = replace(scene, right=right, comparison=comparison or Comparison.WIPE)
+    elif view.shows_stored:
+        scene = replace(scene, left=None, right=left)
+    elif result := _result_picture(model, original):
+        if view.comparison is Comparison.DIFFERENCE:
+            result = _difference(model, scene, result, dark)
+        scene = replace(scene, right=result)
+    return scene
+
+
+def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> Picture | None:
+    if (raster := model.view.picture(original.channels, k)) is None:
+        return None
+    if original.pixels.may_lack_values:
+        raster = Combined(_where_known, original.pixels, raster)
+    off = sum(index < k for index in model.pca.switched_off)
+    remarks = [f", {off} switched off"] * bool(off) + [", changed by hand"] * bool(
+        model.view.tweaks
+    )
+    return Picture(raster, f"Rebuilt, k = {k:,}{''.join(remarks)}")
+
+
+def _result_picture(model: ImagesModel, original: Original) -> Picture | None:
+    denoising = model.denoising
+    if denoising.strength is None:
+        return rebuilt_picture(model, original, model.pca.k_at_hand)
+    raster = denoising.picture(original)
+    is_final = denoising.is_final(original.position)
+    return Picture(raster, "Denoised" if is_final else "Not fully denoised yet") if raster else None
+
+
+def original_caption(model: ImagesModel, original: Original) -> str:
+    images, source = model.source.images, model.source.source
+    if model.view.projected:
+        return f"Original, {original.images.names[original.position]}"
+    if images and images.pcaz_bytes and source:
+        return f"As stored in {file_size(images.pcaz_bytes)}"
+    band = "" if original.band is None else f", {band_name(original.images, original.band)}"
+    return ("Original" if model.denoising.strength is None else "Noisy") + band
+
+
+def _difference(model: ImagesModel, scene: Scene, result: Picture, dark: bool) -> Picture:
+    assert scene.left is not None
+    raster = Combined(_subtract, scene.left.raster, result.raster)
+    if model.denoising.strength is None and model.pca.analysis:
+        usual = model.pca.analysis.estimated_error(model.pca.k_at_hand)
+        caption = f"Original − {result.caption.lower()}"
+    else:
+        usual = float(np.nan_to_num(sketch(raster, 64)).std())
+        caption = "What denoising took away"
+    # A fixed gain lets the difference fade as k grows. It halves as often as saturation demands.
+    limit = float(np.subtract(scene.contrast.high, scene.contrast.low).max()) * 32 / 255
+    if 0 < limit < 3 * usual < math.inf:
+        limit *= 2.0 ** math.ceil(math.log2(3 * usual / limit))
+    return Picture(raster, caption, ColourScale(-limit, limit, dark))
+
+
+def _entry_picture(analysis: Analysis, entry: int, contrast: Contrast, dark: bool) -> Picture:
+    raster: Raster = gallery.raster(analysis, entry)
+    colouring = gallery.colouring(analysis, entry, sketch(raster, 256), contrast, dark)
+    if entry == 0:
+        return Picture(raster, "The average (mean)", colouring)
+    share = percent(analysis.pca.explained_variance_ratio[entry - 1])
+    off = ", switched off" if entry - 1 in analysis.switched_off else ""
+    caption = f"{LAYOUTS[analysis.layout].component} {entry:,}: {share} of the variance{off}"
+    return Picture(raster, caption, colouring)
+
+
+def _where_known(original: Array, rebuilt: Array) -> Array:
+    return np.where(np.isfinite(original), rebuilt, np.nan)
+
+
+def _subtract(original: Array, result: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.subtract(original, result, dtype=np.result_type(result, np.float32))
+
+
+def component_noun(model: ImagesModel) -> str:
+    return LAYOUTS[model.pca.layout].component.lower()
+
+
+def position_on(axis: AxisPositions, index: int) -> str:
+    return f"{number(axis.positions[index], 5)} {axis.unit}".strip()
+
+
+def band_name(images: ImageSet, band: int) -> str:
+    axis = images.band_axis
+    return position_on(axis, band) if axis and axis.unit else f"band {band + 1:,}"
+
+
+def subject(model: ImagesModel) -> str:
+    """Return what is open, as the object of a sentence."""
+    if model.pca.is_set:
+        return f"these {len(model.pca.included):,} images"
+    images = model.pca.images
+    is_photo = images and images.pixels.dtype == np.uint8
+    return "this cube" if model.view.band_count else "this photo" if is_photo else "this image"
+
+
+def slider_sentence(model: ImagesModel) -> str:
+    if (analysis := model.pca.analysis) is None:
+        return ""
+    if model.view.shows_stored:
+        return "This is what the compressed file holds. Drag the slider to keep less of it."
+    kept = int(analysis.is_on(model.pca.k).sum())
+    if kept == 0:
+        left = f"only the average {LAYOUTS[analysis.layout].sample}" if analysis.pca.centred else ""
+        return f"With no patterns, {left or 'nothing'} is left."
+    start = f"{count(kept, 'pattern')} rebuild{'s' * (kept == 1)} {subject(model)}"
+    ratio = analysis.size / analysis.values_stored(model.pca.k)
+    if ratio >= 1.5:
+        return f"{start} from {number(ratio, 2)} times fewer numbers."
+    if ratio > 1:
+        return f"{start} from {percent(1 - 1 / ratio)} fewer numbers."
+    return f"{start}, but save{'s' * (kept == 1)} no numbers."
+
+
+def arithmetic(model: ImagesModel) -> tuple[str, str]:
+    """Return the sum behind the slider's sentence, and an explanation of its letters."""
+    if (analysis := model.pca.analysis) is None or model.view.shows_stored:
+        return "", ""
+    (n, d), k = analysis.shape, int(analysis.is_on(model.pca.k).sum())
+    mean, mean_size = (" + d", f" + {d:,}") if analysis.pca.centred else ("", "")
+    stored, sample = analysis.values_stored(model.pca.k), LAYOUTS[analysis.layout].sample
+    whole = "nd" if n * d == analysis.size else "the original's"
+    return (
+        f"k(n + d){mean} = {stored:,}, against {whole} {'= ' * (whole == 'nd')}{analysis.size:,}",
+        f"There are n = {count(n, sample)} of d = {count(d, 'number')} each. A pattern takes d "
+        f"numbers, and one weight for each {sample}.{' The average takes d more.' * bool(mean)}\n"
+        f"{k:,} × ({n:,} + {d:,}){mean_size} = {stored:,}",
+    )
+
+
+def denoising_sentence(model: ImagesModel) -> str:
+    denoising = model.denoising
+    if denoising.result:
+        return denoising.result.summary
+    return "Measuring the noise…" if denoising.busy else "The images have not been denoised."

@@ -1,0 +1,186 @@
+"""What the picture panel shows, as a frozen value, and the frames that are rendered from it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QTransform
+
+from pcadesk.core.arrays import Array
+from pcadesk.core.display import ColourScale, Contrast
+from pcadesk.core.layouts import MOST_COLOURS
+from pcadesk.core.rasters import Patch, Raster
+from pcadesk.core.wording import number
+from pcadesk.gui.painting import opacity_of, to_qimage
+from pcadesk.gui.theme import GAP
+from pcadesk.model.images.view import Comparison, Original
+
+Align = Qt.AlignmentFlag
+_MOST_WRITTEN_PIXELS = 400
+_HIGHLIGHT = 255, 176, 0
+
+
+@dataclass(frozen=True)
+class Picture:
+    raster: Raster
+    caption: str
+    colouring: ColourScale | Contrast | None = None
+    """For values that are not in the images' units. Without it, the scene's contrast applies."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Two pictures of one size to compare, or one by itself."""
+
+    left: Picture | None
+    right: Picture | None
+    contrast: Contrast
+    original: Original | None = None
+    """Gives the pictures their transparency and their colour profile."""
+    comparison: Comparison = Comparison.WIPE
+    selection: Raster | None = None
+    """True where pixels are highlighted."""
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for picture in (self.left, self.right) if picture]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Height and width."""
+        return self.pictures[0].raster.size
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A patch of a picture, in colours."""
+
+    image: QImage
+    patch: Patch
+    values: Array | None = field(default=None, repr=False)
+    """(h, w, c), where the pixels are so few that their values can be written on them."""
+    channels: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    scene: Scene
+    left: Layer | None
+    right: Layer | None
+    selection: Layer | None
+
+
+@dataclass(frozen=True)
+class FrameRequest:
+    scene: Scene
+    patch: Patch
+    right_patch: Patch
+    """`patch`, or a coarser one that is quick enough for a drag."""
+    previous: Frame | None = field(default=None, compare=False)
+    """Its layers are used again where they still apply."""
+
+
+def render(request: FrameRequest) -> Frame:
+    scene, patch, previous = request.scene, request.patch, request.previous
+    left = selection = None
+    if previous and previous.left and previous.left.patch == patch:
+        old = previous.scene
+        left = previous.left if (old.left, old.contrast) == (scene.left, scene.contrast) else None
+        selection = previous.selection if old.selection == scene.selection else None
+    if scene.left and left is None:
+        left = render_layer(scene, scene.left, patch)
+    if scene.selection and selection is None:
+        share = scene.selection.values(patch)
+        tint = np.broadcast_to(np.array(_HIGHLIGHT, np.uint8), (*share.shape[:2], 3))
+        selection = Layer(to_qimage(tint, (share * 170).astype(np.uint8)), patch)
+    right = render_layer(scene, scene.right, request.right_patch) if scene.right else None
+    return Frame(scene, left, right, selection)
+
+
+def render_layer(scene: Scene, picture: Picture, patch: Patch) -> Layer:
+    values, original = picture.raster.values(patch), scene.original
+    if picture.colouring or original is None:
+        image = to_qimage((picture.colouring or scene.contrast).colours(values))
+    else:
+        alpha = original.alpha.values(patch) if original.alpha else None
+        image = image_like(original, values, scene.contrast, alpha)
+    few = patch.exact and values.shape[0] * values.shape[1] <= _MOST_WRITTEN_PIXELS
+    return Layer(image, patch, values if few else None, values.shape[2])
+
+
+def image_like(
+    original: Original, values: Array, contrast: Contrast, alpha: Array | None = None
+) -> QImage:
+    """Return values (h, w, c) in the colours that the original's file means by them."""
+    images, colours = original.images, contrast.colours(values)
+    opacity = None if alpha is None else opacity_of(alpha, images.pixels.dtype)
+    return to_qimage(~colours if images.white_is_zero else colours, opacity, images.profile)
+
+
+def draw_layer(painter: QPainter, layer: Layer, transform: QTransform, clip: QRectF) -> None:
+    """Draw a layer where `transform` puts its picture."""
+    painter.save()
+    painter.setClipRect(clip)
+    patch = layer.patch
+    cell = transform.m11() * patch.step
+    corner = transform.map(QPointF(patch.left, patch.top) * patch.step)
+    # Close up, people want to see the pixels themselves.
+    magnified = cell * painter.device().devicePixelRatioF()
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, magnified != 1 and cell < 6)
+    size = QSizeF(patch.right - patch.left, patch.bottom - patch.top)
+    painter.drawImage(QRectF(corner, size * cell), layer.image)
+    if layer.values is not None and cell > 3.5 * painter.fontMetrics().height():
+        _write_values(painter, layer.values, layer.image, corner, cell)
+    painter.restore()
+
+
+def draw_chequers(painter: QPainter, box: QRectF) -> None:
+    """Draw what shows through a transparent picture."""
+    squares = np.kron([[255, 205], [205, 255]], np.ones((GAP, GAP))).astype(np.uint8)
+    painter.drawTiledPixmap(box, QPixmap.fromImage(to_qimage(squares[..., None])))
+
+
+def draw_badge(painter: QPainter, text: str, room: QRectF, where: Align) -> None:
+    """Write a caption in a corner, legibly on any picture."""
+    room = room.adjusted(2 * GAP, GAP + 3, -2 * GAP, -GAP - 3)
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    if shown and (shown == text or len(shown) > 12):
+        box = painter.boundingRect(room, where | Qt.TextFlag.TextSingleLine, shown)
+        draw_plate(painter, box)
+        painter.drawText(box, Qt.TextFlag.TextSingleLine, shown)
+
+
+def draw_plate(painter: QPainter, box: QRectF) -> None:
+    """Draw a dark ground for text, and take a white pen."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(20, 22, 26, 215))
+    painter.drawRoundedRect(box.adjusted(-GAP, -3, GAP, 3), 4, 4)
+    painter.setPen(QColor("white"))
+
+
+def draw_colour_bar(painter: QPainter, scale: ColourScale, channels: int, box: QRectF) -> None:
+    ramp = np.linspace(scale.low, scale.high, 255)[None, :, None]
+    colours = scale.colours(np.repeat(ramp, 3 if 1 < channels <= MOST_COLOURS else 1, axis=2))
+    painter.drawImage(QRectF(box.x(), box.y() + 3, box.width(), 8), to_qimage(colours))
+    marks = {Align.AlignLeft: scale.low, Align.AlignRight: scale.high}
+    if scale.is_signed:
+        marks[Align.AlignHCenter] = 0
+    for side, value in marks.items():
+        painter.drawText(box, side | Align.AlignBottom, number(value, 3))
+
+
+def _write_values(
+    painter: QPainter, values: Array, image: QImage, corner: QPointF, cell: float
+) -> None:
+    font = painter.font()
+    font.setPixelSize(int(min(cell / max(4.5, 1.6 * values.shape[2]), 26)) or 1)
+    painter.setFont(font)
+    image = image.scaled(*values.shape[1::-1])
+    for row, column in np.ndindex(values.shape[:2]):
+        is_dark = image.pixelColor(column, row).lightness() < 140
+        painter.setPen(QColor("white" if is_dark else "black"))
+        channels = values[row, column].tolist()
+        text = "\n".join(number(round(each, 3) if abs(each) < 1 else each) for each in channels)
+        box = QRectF(corner.x() + column * cell, corner.y() + row * cell, cell, cell)
+        painter.drawText(box, Align.AlignCenter, text)

@@ -1,0 +1,103 @@
+"""Denoises the images while the workspace asks for it, starting with the one in view."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from pcadesk.core.layouts import with_channels
+from pcadesk.core.progress import Progress
+from pcadesk.core.rasters import Pixels
+from pcadesk.document.image_set import ImageSet
+from pcadesk.model.async_result import AsyncResult
+from pcadesk.model.images.pca import PcaModel
+from pcadesk.model.images.view import Original, ViewModel
+from pcadesk.model.tab import TabModel
+
+Denoised = Any
+
+
+@dataclass(frozen=True)
+class _Request:
+    images: ImageSet
+    strength: float
+    first: int = field(compare=False)
+
+
+class DenoisingModel(QObject):
+    changed = Signal()
+
+    def __init__(self, pca: PcaModel, view: ViewModel, tab: TabModel) -> None:
+        super().__init__(tab)
+        self._pca, self._view, self._writes = pca, view, tab.writes
+        self._denoised: AsyncResult[_Request, Any] = AsyncResult(
+            tab.worker, _denoise, "Denoising", threads=1
+        )
+        self._is_noisy: AsyncResult[ImageSet, bool] = AsyncResult(
+            tab.worker, lambda images, _: False, threads=1, delay=200
+        )
+        self.strength: float | None = None
+        """None while denoising is off."""
+        self._denoised.changed.connect(self.changed)
+        self._is_noisy.changed.connect(self.changed)
+        pca.images_changed.connect(self._on_state_changed)
+        tab.document.changed.connect(self._on_state_changed)
+
+    @property
+    def is_advised(self) -> bool:
+        """Whether the images are plainly noisy."""
+        return bool(self._is_noisy.current)
+
+    @property
+    def busy(self) -> bool:
+        return self._denoised.busy
+
+    @property
+    def result(self) -> Denoised | None:
+        """The newest, which may be incomplete or still of an earlier strength."""
+        return self._denoised.result
+
+    @property
+    def finished(self) -> Denoised | None:
+        """The result, once all of it is there."""
+        result = self._denoised.current
+        return result if result and result.done.all() else None
+
+    def set_strength(self, strength: float | None) -> None:
+        """Denoise with this strength, or with None stop."""
+        if strength is None:
+            self._pca.edit("Stop Denoising", denoising=None)
+        else:
+            label = "Denoise" if self.strength is None else "Change Strength"
+            self._pca.edit(label, denoising=strength, projected=None)
+
+    def picture(self, original: Original) -> Pixels | None:
+        if (result := self.result) is None or original.images is not self._pca.images:
+            return None
+        return Pixels(with_channels(result.pixels)[original.position, ..., original.channels])
+
+    def is_final(self, position: int) -> bool:
+        result = self._denoised.current
+        return result is not None and bool(result.done[position])
+
+    def export(self, path: Path) -> None:
+        """Write the result without the excluded images."""
+
+    def _on_state_changed(self) -> None:
+        images, before = self._pca.images, self.strength
+        self.strength = self._pca.state.denoising if images else None
+        self._is_noisy.update(images)
+        if self._denoised.request and self._denoised.request.images is not images:
+            self._denoised.clear()
+        if images and self.strength is not None:
+            self._denoised.update(_Request(images, self.strength, self._view.position))
+        else:
+            self._denoised.clear()
+        if self.strength != before:
+            self._view.show_picture()
+            self.changed.emit()
+
+
+def _denoise(request: _Request, progress: Progress) -> Denoised:
+    return None
