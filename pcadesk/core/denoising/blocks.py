@@ -1,0 +1,120 @@
+"""Denoising images of any size in overlapping blocks, so that time is linear and memory bounded."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pcadesk.core.arrays import Array
+from pcadesk.core.denoising.grids import overlapping_blocks
+from pcadesk.core.denoising.noise_model import (
+    FEW_PLANES,
+    NoiseModel,
+    along_channels,
+    as_floats,
+    as_planes,
+)
+from pcadesk.core.denoising.repair import Variance, filled, find_spikes, restore_events
+from pcadesk.core.denoising.stacks import denoise_planes
+from pcadesk.core.progress import Progress, nth_subprogress
+
+_MOST_PLANES = 512
+_OVERLAPS = (16, 12, 12)
+
+
+class Step(NamedTuple):
+    """The state after a block."""
+
+    finished: int
+    """How many images, from the first, are final."""
+    spikes: int
+    missing: int
+
+
+def denoise_blocks(
+    pixels: Array,
+    no_data: float | None,
+    model: NoiseModel,
+    strength: float,
+    out: Array,
+    progress: Progress,
+) -> Iterator[Step]:
+    """Write the denoised images into `out`, a block at a time. Missing values stay missing.
+
+    If `pixels` has one channel, `out` may have several, which all get it.
+    """
+    by_channel = along_channels(pixels.shape)
+    stacks, results = as_planes(pixels, by_channel), as_planes(out, by_channel)
+    t = stacks.shape[1]
+    side = 384 if t <= FEW_PLANES else 140
+    blocks = overlapping_blocks(stacks.shape[1:], (_MOST_PLANES, side, side), _OVERLAPS)
+    jobs = [(index, block) for index in range(len(stacks)) for block in blocks]
+    if not by_channel:
+        jobs.sort(key=lambda job: job[1].part[0].start)
+    spikes = missing = 0
+    for done, (index, block) in enumerate(jobs):
+        stored, result = stacks[index][block.part], results[index :: len(stacks)][:, *block.part]
+        values = as_floats(stored, no_data)
+        gaps = np.isnan(values)
+        channels = block.part[0] if by_channel else slice(index, index + 1)
+        own = NoiseModel(model.gain[channels], model.offset[channels], model.read_noise[channels])
+        share = nth_subprogress(progress, done, len(jobs))
+        values, replaced = _denoise_block(values, gaps, own, strength, not by_channel, share)
+        # Earlier blocks have written the start of each axis, and this one is first in the rest.
+        overlaps = zip(block.part, _OVERLAPS, strict=True)
+        new = tuple(slice(overlap if part.start else 0, None) for part, overlap in overlaps)
+        result[:, *new] = 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            result += values * block.weights if len(blocks) > 1 else values
+            result[:, gaps] = stored[gaps]
+        spikes += int(np.count_nonzero(replaced[new]))
+        missing += int(np.count_nonzero(gaps[new]))
+        finished = len(pixels)
+        if done + 1 < len(jobs):
+            finished = jobs[done + 1][0] if by_channel else jobs[done + 1][1].part[0].start
+        yield Step(finished, spikes, missing)
+
+
+def _denoise_block(
+    values: Array, gaps: Array, model: NoiseModel, strength: float, frames: bool, progress: Progress
+) -> tuple[Array, Array]:
+    """Return planes (t, h, w) denoised, and where their spikes were."""
+    progress(0.0)
+    spikes = np.zeros(values.shape, bool)
+    if gaps.any():
+        values = filled(values, gaps)
+    live = np.ptp(values, axis=(1, 2)) > 0  # A constant plane, such as a dead band, has no noise.
+    if not (model.found and live.any()):
+        return values, spikes
+    planes, noise, _, _ = _standardised(values, model, live, 1)
+    spikes[live] = find_spikes(planes, noise, frames)
+    spikes &= ~gaps
+    if spikes.any():
+        values = filled(values, gaps | spikes)
+    planes, noise, origin, unit = _standardised(values, model, live, strength)
+    estimate = denoise_planes(planes, noise, progress)
+    restore_events(planes, estimate, noise)
+    # What the total has lost or gained goes back, in proportion to the noise.
+    spread = np.maximum(noise.at(estimate), 1e-6)
+    lost = (planes - estimate).sum(axis=(1, 2), dtype=float) @ unit.ravel()
+    estimate += spread * np.float32(lost / (spread.sum(axis=(1, 2), dtype=float) @ unit.ravel()))
+    values[live] = estimate * unit + origin
+    return values, spikes
+
+
+def _standardised(
+    values: Array, model: NoiseModel, live: Array, strength: float
+) -> tuple[Array, Variance, Array, Array]:
+    """Return the live planes in float32 with a mean noise of 1, that noise, the origin and unit."""
+    means = values.mean(axis=(1, 2))
+    gain, offset, read_noise, means = (
+        np.broadcast_to(each, len(live))[live, np.newaxis, np.newaxis]
+        for each in (model.gain, model.offset, model.read_noise, means)
+    )
+    base = read_noise**2
+    variance = np.maximum(gain * (means - offset) + base, gain**2 * 10 / values[0].size)
+    unit = strength * np.sqrt(np.maximum(variance, 1e-12 * variance.max()))
+    origin = np.where(gain > 0, offset, means.mean())
+    planes = (((values if live.all() else values[live]) - origin) / unit).astype(np.float32)
+    line = gain * strength**2 / unit, base * strength**2 / unit**2
+    return planes, Variance(*(each.astype(np.float32) for each in line)), origin, unit

@@ -1,0 +1,25 @@
+"""The export of denoised images, for the window and the command line."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pcadesk import __version__
+from pcadesk.core.progress import Progress, silent
+from pcadesk.document.denoising import Denoised
+from pcadesk.document.image_set import ImageSet
+from pcadesk.files.images import write_images
+
+
+def write_denoised(
+    path: Path, images: ImageSet, denoised: Denoised, progress: Progress = silent
+) -> None:
+    """Write float32 pixels with the source's axes and calibration, and a record of the step."""
+    record = f"Denoised by PCA Desk {__version__} at strength {denoised.strength:g}."
+    alpha = images.alpha
+    if alpha is not None:  # Among floats, 1 is opaque.
+        alpha = alpha / np.float32(np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1)
+    history = (*images.history, f"{record} {denoised.summary}")
+    result = replace(images, pixels=denoised.pixels, alpha=alpha, history=history, pcaz_bytes=None)
+    write_images(result, path, progress=progress)
