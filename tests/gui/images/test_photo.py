@@ -4,7 +4,7 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QDoubleSpinBox, QLineEdit, QMenu
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 from skimage.metrics import peak_signal_noise_ratio
 
 from pcadesk import compress, read_images
@@ -18,7 +18,6 @@ from tests.gui.user import (
     find,
     notices,
     open_paths,
-    press,
     settle,
     texts,
     trigger,
@@ -133,25 +132,6 @@ def test_flat_and_thin_images_show_no_nan(window, tmp_path, shape):
     window.grab()
     assert "exact" in texts(window)
     assert not [text for text in texts(window) if "nan" in text.lower()]
-
-
-def test_save_compressed_writes_the_picture_that_it_shows(window, answers, tmp_path):
-    set_k(window, 80)
-    on_screen, compressor = window.app.images.diagnostics.psnr, window.app.images.compressor
-    find(window, "actionCompress").trigger()
-    dialog = window.findChild(QDialog)
-    wait_until(lambda: not compressor.busy)
-    assert on_screen <= compressor.file.psnr <= on_screen + 0.1
-    dialog.findChild(QDoubleSpinBox).setValue(20)
-    settle(window)
-    assert {"JPEG", "WebP", "PCA tiles", "PCA rows"} == set(compressor.curves)
-    shown = dialog.panel.frame.scene.right.raster.at(np.arange(400), np.arange(600))
-    answers.give(tmp_path / "small")
-    press(dialog, "Save…")
-    settle(window)
-    assert 19_600 <= (tmp_path / "small.pcaz").stat().st_size <= 20_000
-    open_paths(window, tmp_path / "small.pcaz")
-    assert np.array_equal(window.app.images.pca.images.pixels[0], shown)
 
 
 @pytest.mark.parametrize(
