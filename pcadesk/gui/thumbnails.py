@@ -157,7 +157,7 @@ class _Delegate(QStyledItemDelegate):
             painter.setBrush(tint)
             painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 4, 4)
         box, is_dimmed = view.picture_box(row), view.is_dimmed(row)
-        painter.setOpacity(0.28 if is_dimmed else 1)
+        painter.setOpacity(0.35 if is_dimmed else 1)
         painter.drawImage(box.topLeft(), view.thumbnail(row))
         painter.setOpacity(0.6 if is_dimmed else 1)
         font = painter.font()

@@ -81,7 +81,7 @@ def gallery_figure(model: ImagesModel) -> Figure | None:
         colouring = gallery.colouring(analysis, entry, sketch(raster, 64), model.view.contrast)
         cells.append(_Cell(Picture(raster, gallery.caption(analysis, entry), colouring)))
     noun = captions.component_noun(model)
-    title = f"The average and the first patterns ({noun}s), each with its share of the variance"
+    title = f"The first patterns ({noun}s), and their shares of the variance"
     across = 3 if len(cells) <= 6 else 4 if len(cells) <= 12 else 6
     height, width = cells[0].picture.raster.size
     return _grid(Scene(None, None, Contrast()), cells, across + 2 * (height >= width), title)

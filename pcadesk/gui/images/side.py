@@ -22,7 +22,7 @@ from pcadesk.core.layouts import LAYOUTS, format_numbers, parse_numbers
 from pcadesk.core.preprocessing import SCALINGS
 from pcadesk.core.wording import count, decibels, file_size, number, percent, pixel_size
 from pcadesk.document.image_set import ImageSet
-from pcadesk.document.images import ImagesState
+from pcadesk.document.images import ImagesState, Recipe
 from pcadesk.files.images import describe_pixels
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.choice_box import ChoiceBox
@@ -31,6 +31,9 @@ from pcadesk.gui.images.outliers import OutlierRows
 from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.model import ImagesModel
+
+
+_AXIS_TITLES = {"one image": "One image with bands"}
 
 
 class ElidedLabel(QLabel):
@@ -95,10 +98,10 @@ class _Source(QWidget):
         self._name, self._form = ElidedLabel(bold=True), label(faint=True, wrap=True)
         self._dataset = ChoiceBox({}, "Array", "Which of the file's arrays to open")
         self._axis = ChoiceBox(
-            {}, "Series", "Which axis of the file runs through the images, frames or bands"
+            {}, "Read as", "Which axis of the file holds the bands or the frames"
         )
-        self._choices = _form({"Array": self._dataset, "Series": self._axis})
-        self.setLayout(column(self._name, self._form, self._choices, gap=2))
+        self._choices = _form({"Array": self._dataset, "Read as": self._axis})
+        self.setLayout(column(self._name, self._form, self._choices, gap=3))
         self._dataset.chosen.connect(lambda dataset: self._reopen(dataset=dataset, axis=None))
         self._axis.chosen.connect(lambda axis: self._reopen(axis=axis))
         self._pca.analysis_changed.connect(self._on_changed)
@@ -107,7 +110,9 @@ class _Source(QWidget):
     def _reopen(self, **options: str | None) -> None:
         if source := self._source.source:
             source = replace(source, checksum=None, **options)  # type: ignore[arg-type]
-            self._source.open(ImagesState(source))
+            # Whoever looks for the axis of the bands still wants the pixels as samples.
+            layout = self._pca.layout if LAYOUTS[self._pca.layout].per_pixel else None
+            self._source.open(ImagesState(source, Recipe(layout)))
 
     def _on_changed(self) -> None:
         source, images = self._source.source, self._pca.images
@@ -115,7 +120,7 @@ class _Source(QWidget):
             return
         self._name.show_text(source.name, source.name)
         self._form.setText("\n".join(self._facts(images)))
-        axes = {axis: axis[0].upper() + axis[1:] for axis in images.axes}
+        axes = {axis: _AXIS_TITLES.get(axis, f"A series along {axis}") for axis in images.axes}
         _offer(self._choices, self._axis, axes, images.axis)
         _offer(
             self._choices, self._dataset, {each: each for each in images.datasets}, images.dataset
@@ -237,7 +242,7 @@ class _Numbers(QWidget):
             "The numbers in the average, the k patterns and their weights, against the original's. "
             "These are not bytes: for a small file, use File › Save Compressed.",
         )
-        self.setLayout(column(self._variance, self._psnr, self._stored, gap=0))
+        self.setLayout(column(self._variance, self._psnr, self._stored, gap=3))
         model.diagnostics.psnr_changed.connect(self._on_psnr_changed)
 
     def _on_psnr_changed(self) -> None:
@@ -270,7 +275,8 @@ def _form(fields: dict[str, QWidget]) -> QFormLayout:
     form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields.items():
         field.setMinimumWidth(60)
-        form.addRow(label(name), field)
+        form.addRow(title := label(name), field)
+        title.setMinimumWidth(title.fontMetrics().horizontalAdvance("Leave out"))
     return form
 
 

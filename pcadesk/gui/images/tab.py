@@ -11,7 +11,7 @@ from pcadesk.core.selection import Region
 from pcadesk.document.images import Crop
 from pcadesk.gui.actions import IMAGES, Actions
 from pcadesk.gui.contrast import ContrastButton
-from pcadesk.gui.controls import column, panel, row, rule, tool_button
+from pcadesk.gui.controls import column, described, panel, row, rule, tool_button
 from pcadesk.gui.figures import FigureSpec, add_figure_actions
 from pcadesk.gui.images.captions import component_noun, scene_of
 from pcadesk.gui.images.commands import Commands
@@ -48,7 +48,12 @@ class ImagesTab(QWidget):
         self._tools = ToolPane(model, actions)
         self._strip, self._gallery = Strip(model, actions), Gallery(model, actions)
         self._k_slider, self._strength = KSlider(model), StrengthSlider(model)
-        self._gallery_title = Title("The patterns")
+        self._gallery_title = described(
+            Title("The patterns"),
+            "The patterns",
+            "The picture is the average plus some of each pattern. The first pattern is the way in "
+            "which the samples differ most, the second the next most, and so on.",
+        )
 
         splitter = QSplitter()
         splitter.setObjectName("imagesSplitter")
