@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSlider, QSpinBox, QWidget
 
 from pcadesk.core import choose_k
+from pcadesk.document.denoising import STRENGTHS
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import column, described, label, row, tool_button
 from pcadesk.gui.images.captions import arithmetic, denoising_sentence, position_on, slider_sentence
@@ -158,7 +159,7 @@ class StrengthSlider(QWidget):
         self._sentence, self._value = label(bold=True, wrap=True), label()
         self._value.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.00 × "))
         # Ten steps to a doubling, with the estimated noise at zero.
-        self._slider = Slider(*(round(10 * math.log2(end)) for end in (0.5, 2)))
+        self._slider = Slider(*(round(10 * math.log2(end)) for end in STRENGTHS))
         self._slider.setObjectName("strengthSlider")
         self._slider.setTracking(False)
         self._slider.setMaximumWidth(320)

@@ -185,8 +185,9 @@ class Strip(Thumbnails):
             return ""
         if self._view.pages_are_bands:
             return band_name(images, row)
-        # Every frame of a stack has the file's name, which would not tell them apart.
-        return images.names[row] if len(images.files) > 1 else f"{row + 1:,}"
+        # The frames of a stack all start with the file's name, which would not tell them apart.
+        stem = images.files[0].stem if len(images.files) == 1 else ""
+        return images.names[row].removeprefix(f"{stem} ")
 
     def _outlier_kind(self, row: int) -> OutlierKind | None:
         return None if self._view.projected else self._model.diagnostics.outliers.get(row)

@@ -1,21 +1,21 @@
 """Denoises the images while the workspace asks for it, starting with the one in view."""
 
-from dataclasses import dataclass, field
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress
 from pcadesk.core.rasters import Pixels
-from pcadesk.document.image_set import ImageSet
+from pcadesk.document.denoising import Denoised, denoise_in_steps, is_noisy
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.files.denoised import write_denoised
 from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.view import Original, ViewModel
 from pcadesk.model.tab import TabModel
-
-Denoised = Any
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,9 @@ class DenoisingModel(QObject):
     def __init__(self, pca: PcaModel, view: ViewModel, tab: TabModel) -> None:
         super().__init__(tab)
         self._pca, self._view, self._writes = pca, view, tab.writes
-        self._denoised: AsyncResult[_Request, Any] = AsyncResult(
-            tab.worker, _denoise, "Denoising", threads=1
-        )
+        self._denoised = AsyncResult(tab.worker, _denoise, "Denoising", threads=1)
         self._is_noisy: AsyncResult[ImageSet, bool] = AsyncResult(
-            tab.worker, lambda images, _: False, threads=1, delay=200
+            tab.worker, lambda images, _: is_noisy(images), threads=1, delay=200
         )
         self.strength: float | None = None
         """None while denoising is off."""
@@ -83,6 +81,15 @@ class DenoisingModel(QObject):
 
     def export(self, path: Path) -> None:
         """Write the result without the excluded images."""
+        images, result, included = self._pca.images, self.finished, self._pca.included.tolist()
+        if images is None or result is None:
+            return
+
+        def write(progress: Progress) -> None:
+            kept = subset(replace(images, pixels=result.pixels), included)
+            write_denoised(path, kept, replace(result, pixels=kept.pixels), progress)
+
+        self._writes.submit(path, write)
 
     def _on_state_changed(self) -> None:
         images, before = self._pca.images, self.strength
@@ -99,5 +106,7 @@ class DenoisingModel(QObject):
             self.changed.emit()
 
 
-def _denoise(request: _Request, progress: Progress) -> Denoised:
-    return None
+def _denoise(request: _Request, progress: Progress) -> Generator[Denoised, None, None]:
+    return denoise_in_steps(
+        request.images, request.strength, first=request.first, progress=progress
+    )

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from pcadesk.document.denoising import denoise
+from tests.gui.images.looking import captions, exported, shown_values
+from tests.gui.user import find, press, settle, texts, trigger
+from tests.waiting import wait_until
+
+
+@pytest.fixture(scope="module")
+def movie():
+    y, x = np.mgrid[:32, :40]
+    rate = (
+        1 + 2 * np.exp(-((x - 20) ** 2 + (y - 16) ** 2) / 60) * np.linspace(0, 2, 24)[:, None, None]
+    )
+    return np.random.default_rng(0).poisson(rate).astype(np.uint8)
+
+
+@pytest.fixture
+def noisy(start, movie, tmp_path):
+    np.save(tmp_path / "movie.npy", movie)
+    return start(tmp_path / "movie.npy")
+
+
+def test_a_clean_photo_is_not_offered_denoising(window):
+    assert "This looks noisy." not in texts(window)
+
+
+def test_the_window_shows_and_exports_what_the_function_gives(noisy, movie, answers, tmp_path):
+    press(noisy, "Denoise")
+    settle(noisy)
+    expected = denoise(movie)
+    assert captions(noisy) == ["Noisy", "Denoised"]
+    assert expected.summary in texts(noisy)
+    assert not [text for text in texts(noisy) if "dB" in text or "PSNR" in text]
+    assert np.array_equal(shown_values(noisy)[..., 0], expected.pixels[0])
+    trigger(noisy, "actionDifference")
+    assert np.allclose(shown_values(noisy)[..., 0], movie[0] - expected.pixels[0])
+    written = exported(noisy, answers, tmp_path / "out.tif")
+    assert written.dtype == np.float32
+    assert np.array_equal(written, expected.pixels)
+
+
+def test_the_strength_is_a_step_of_undo(noisy, movie):
+    trigger(noisy, "actionDenoise")
+    slider = find(noisy, "strengthSlider")
+    slider.setValue(slider.maximum())
+    settle(noisy)
+    assert np.array_equal(shown_values(noisy)[..., 0], denoise(movie, 2).pixels[0])
+    trigger(noisy, "actionUndo")
+    assert "1.00 ×" in texts(noisy)
+    trigger(noisy, "actionUndo")
+    assert find(noisy, "kSlider").isVisible()
+    assert not find(noisy, "actionDenoise").isChecked()
+
+
+def test_cancelled_denoising_cannot_be_exported_and_starts_again(noisy):
+    find(noisy, "actionDenoise").trigger()
+    find(noisy, "cancelButton").click()
+    settle(noisy)
+    assert not find(noisy, "actionExportRebuilt").isEnabled()
+    press(noisy, "Start Again")
+    wait_until(find(noisy, "actionExportRebuilt").isEnabled)
