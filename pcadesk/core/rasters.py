@@ -178,6 +178,24 @@ class Sum:
     size: tuple[int, int]
 
     def values(self, patch: Patch) -> Array:
+        return self._terms(patch, None)
+
+    def values_after(self, other: Raster, its_values: Array, patch: Patch) -> Array:
+        """Return `values`, but for rounding, by adding only the terms that another sum lacks."""
+        if not isinstance(other, Sum) or self._origin != other._origin:
+            return self.values(patch)
+        k, its_k = self.scores.shape[2], other.scores.shape[2]
+        if its_k <= k:
+            return its_values + self._terms(patch, its_k)
+        return its_values - other._terms(patch, k) if its_k < 2 * k else self.values(patch)
+
+    @property
+    def _origin(self) -> object:
+        """Equal for sums that differ only in k."""
+        return self.basis, self.scores.ctypes.data, self.scores.strides
+
+    def _terms(self, patch: Patch, first: int | None) -> Array:
+        """Return the whole sum, or its terms from `first` on without the mean."""
         block = self.basis.mean.shape[:2]
         # A block shrinks no further than to one pixel. What is left is shrunk in the scores, or,
         # where that would copy them all for each frame, in the result.
@@ -187,13 +205,15 @@ class Sum:
         )
         more_down, more_across = patch.step // down, patch.step // across
         mean, components = self.basis.shrunk(down, across, self.scores.shape[2])
+        mean = mean if first is None else np.zeros_like(mean)
+        components, scores = components[first:], self.scores[..., first:]
         rows = slice(patch.top * more_down, patch.bottom * more_down)
         columns = slice(patch.left * more_across, patch.right * more_across)
         dtype = np.float64 if patch.exact else np.float32
         if block[0] == 1 and self.scores.shape[1] == 1:
-            scores = shrink(self.scores[rows], more_down, 1)
+            scores = shrink(scores[rows], more_down, 1)
             return _add_up(mean, components, scores, slice(0, len(scores)), columns, dtype)
-        fine = _add_up(mean, components, self.scores, rows, columns, dtype)
+        fine = _add_up(mean, components, scores, rows, columns, dtype)
         return shrink(fine, more_down, more_across)
 
     def at(self, rows: Array, columns: Array) -> Array:

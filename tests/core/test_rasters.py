@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import block_reduce
 
-from pcadesk.core.rasters import Mix, Patch, Pixels, shrink, sketch, whole
+from pcadesk.core.rasters import Basis, Mix, Patch, Pixels, Sum, shrink, sketch, whole
 from tests.analyses import analyse_pixels
 
 
@@ -59,3 +59,17 @@ def test_a_mix_of_maps_is_their_weighted_sum(step):
     expected = block_reduce(maps[..., :5] @ weights + (1, 2, 3), (step, step, 1), np.mean)
     values = Mix(Pixels(maps), weights, np.array([1, 2, 3])).values(Patch(step, 0, 8, 0, 12))
     assert np.allclose(values, expected, atol=1e-5)
+
+
+@given(st.sampled_from([(1, 32), (8, 8)]), st.integers(0, 9), st.integers(0, 9), st.integers(0, 4))
+def test_a_sum_can_start_from_that_of_another_k(block, before, k, power):
+    random, patch = np.random.default_rng(0), Patch(2**power, 0, 2, 0, 2)
+    basis = Basis(random.random((*block, 3)), random.random((9, *block, 3)))
+    scores = random.random((32 // block[0], 32 // block[1], 9))
+    old, new = (Sum(basis, scores[..., :each], (32, 32)) for each in (before, k))
+    unrelated = Sum(basis, 2 * old.scores, (32, 32))
+    expected = block_reduce(new.at(np.arange(32), np.arange(32)), (2**power, 2**power, 1), np.mean)
+    for other in (old, unrelated):
+        assert np.allclose(
+            new.values_after(other, other.values(patch), patch), expected[:2, :2], atol=1e-4
+        )

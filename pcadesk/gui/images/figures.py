@@ -137,7 +137,7 @@ def _grid(
             _write(painter, line.translated(0, _LINE), cell.remark(), LIGHT.faint)
             if has_bar and isinstance(colouring := cell.picture.colouring, ColourScale):
                 bar = QRectF(line.center().x() - 110, line.bottom(), 220, 1.5 * _LINE)
-                draw_colour_bar(painter, colouring, layer.channels, bar)
+                draw_colour_bar(painter, colouring, layer, bar)
         box = QRectF(_MARGIN, bottom, _WIDTH - 2 * _MARGIN, footer_height)
         _write(painter, box, footer(), LIGHT.faint)
 

@@ -9,7 +9,6 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QWidget
 
 from pcadesk.core.display import ColourScale
-from pcadesk.core.rasters import Pixels
 from pcadesk.core.selection import Region
 from pcadesk.core.wording import number
 from pcadesk.gui.controls import described
@@ -23,6 +22,7 @@ from pcadesk.gui.images.scene import (
     draw_colour_bar,
     draw_layer,
     draw_plate,
+    is_slow,
     render,
 )
 from pcadesk.gui.theme import GAP, colours
@@ -32,8 +32,6 @@ from pcadesk.model.images.view import Comparison
 from pcadesk.model.worker import Policy, Worker
 
 _GRIP = 13
-_DRAFT_PIXELS = 900_000
-"""A larger frame is first rendered coarsely, and in full once the hand has paused."""
 _PAN_KEYS = {
     Qt.Key.Key_Left: (80, 0),
     Qt.Key.Key_Right: (-80, 0),
@@ -183,11 +181,11 @@ class ImagePanel(QWidget):
     def _request_frame(self) -> None:
         if (scene := self.scene) is None:
             return
-        draft = patch = self.viewport.patch
-        if scene.right and not isinstance(scene.right.raster, Pixels):
-            draft = patch.coarsened(_DRAFT_PIXELS)
-        self._draft.update(FrameRequest(scene, patch, draft, self.frame))
-        self._full.update(FrameRequest(scene, patch, patch, self.frame) if draft != patch else None)
+        # A slow frame comes as a draft first, and in full once the hand has paused.
+        patch = self.viewport.patch
+        request = FrameRequest(scene, patch, is_slow(scene, patch), self.frame)
+        self._draft.update(request)
+        self._full.update(replace(request, is_draft=False) if request.is_draft else None)
 
     def _on_rendered(self) -> None:
         # A draft of an earlier scene is still progress, unless a full frame has overtaken it.
@@ -296,7 +294,7 @@ class ImagePanel(QWidget):
                 box = QRectF(0, 0, min(200, self.width() / 2), 12 + self.fontMetrics().height())
                 box.moveBottomRight(sides[side].bottomRight() - QPointF(2 * GAP, GAP + 3))
                 draw_plate(painter, box)
-                draw_colour_bar(painter, picture.colouring, layer.channels, box)
+                draw_colour_bar(painter, picture.colouring, layer, box)
         if wipes:
             _draw_divider(painter, QLineF(clips[1].topLeft(), clips[1].bottomLeft()))
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QTransform
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.layouts import MOST_COLOURS
-from pcadesk.core.rasters import Patch, Raster
+from pcadesk.core.rasters import Patch, Pixels, Raster, Sum
 from pcadesk.core.wording import number
 from pcadesk.gui.painting import opacity_of, to_qimage
 from pcadesk.gui.theme import GAP
@@ -17,6 +17,7 @@ from pcadesk.model.images.view import Comparison, Original
 
 Align = Qt.AlignmentFlag
 _MOST_WRITTEN_PIXELS = 400
+_DRAFT_PIXELS = 900_000
 _HIGHLIGHT = 255, 176, 0
 
 
@@ -57,9 +58,8 @@ class Layer:
 
     image: QImage
     patch: Patch
-    values: Array | None = field(default=None, repr=False)
-    """(h, w, c), where the pixels are so few that their values can be written on them."""
-    channels: int = 1
+    values: Array = field(repr=False)
+    """(h, w, c)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +74,24 @@ class Frame:
 class FrameRequest:
     scene: Scene
     patch: Patch
-    right_patch: Patch
-    """`patch`, or a coarser one that is quick enough for a drag."""
+    is_draft: bool = False
+    """Whether the right picture may be coarser, so that it keeps up with a drag."""
     previous: Frame | None = field(default=None, compare=False)
     """Its layers are used again where they still apply."""
 
 
+def is_slow(scene: Scene, patch: Patch) -> bool:
+    """Say whether a draft of this frame would be much quicker."""
+    raster = scene.right.raster if scene.right else None
+    if raster is None or isinstance(raster, Pixels):
+        return False
+    has_many_terms = isinstance(raster, Sum) and raster.scores.size > 4 * _DRAFT_PIXELS
+    return has_many_terms or patch.coarsened(_DRAFT_PIXELS) != patch
+
+
 def render(request: FrameRequest) -> Frame:
     scene, patch, previous = request.scene, request.patch, request.previous
-    left = selection = None
+    left = right = selection = None
     if previous and previous.left and previous.left.patch == patch:
         old = previous.scene
         left = previous.left if (old.left, old.contrast) == (scene.left, scene.contrast) else None
@@ -92,20 +101,33 @@ def render(request: FrameRequest) -> Frame:
     if scene.selection and selection is None:
         share = scene.selection.values(patch)
         tint = np.broadcast_to(np.array(_HIGHLIGHT, np.uint8), (*share.shape[:2], 3))
-        selection = Layer(to_qimage(tint, (share * 170).astype(np.uint8)), patch)
-    right = render_layer(scene, scene.right, request.right_patch) if scene.right else None
+        selection = Layer(to_qimage(tint, (share * 170).astype(np.uint8)), patch, share)
+    if scene.right and request.is_draft:
+        right = _render_draft(scene, scene.right, patch.coarsened(_DRAFT_PIXELS), previous)
+    elif scene.right:
+        right = render_layer(scene, scene.right, patch)
     return Frame(scene, left, right, selection)
 
 
-def render_layer(scene: Scene, picture: Picture, patch: Patch) -> Layer:
-    values, original = picture.raster.values(patch), scene.original
+def _render_draft(scene: Scene, picture: Picture, patch: Patch, previous: Frame | None) -> Layer:
+    raster, values = picture.raster, None
+    before, layer = (previous.scene.right, previous.right) if previous else (None, None)
+    if isinstance(raster, Sum) and before and layer and layer.patch == patch:
+        values = raster.values_after(before.raster, layer.values, patch)
+    return render_layer(scene, picture, patch, values)
+
+
+def render_layer(
+    scene: Scene, picture: Picture, patch: Patch, values: Array | None = None
+) -> Layer:
+    """Return a patch of a picture in colours. Pass its `values` if they are known already."""
+    values, original = picture.raster.values(patch) if values is None else values, scene.original
     if picture.colouring or original is None:
         image = to_qimage((picture.colouring or scene.contrast).colours(values))
     else:
         alpha = original.alpha.values(patch) if original.alpha else None
         image = image_like(original, values, scene.contrast, alpha)
-    few = patch.exact and values.shape[0] * values.shape[1] <= _MOST_WRITTEN_PIXELS
-    return Layer(image, patch, values if few else None, values.shape[2])
+    return Layer(image, patch, values)
 
 
 def image_like(
@@ -129,7 +151,8 @@ def draw_layer(painter: QPainter, layer: Layer, transform: QTransform, clip: QRe
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, magnified != 1 and cell < 6)
     size = QSizeF(patch.right - patch.left, patch.bottom - patch.top)
     painter.drawImage(QRectF(corner, size * cell), layer.image)
-    if layer.values is not None and cell > 3.5 * painter.fontMetrics().height():
+    are_few = patch.exact and size.width() * size.height() <= _MOST_WRITTEN_PIXELS
+    if are_few and cell > 3.5 * painter.fontMetrics().height():
         _write_values(painter, layer.values, layer.image, corner, cell)
     painter.restore()
 
@@ -159,9 +182,11 @@ def draw_plate(painter: QPainter, box: QRectF) -> None:
     painter.setPen(QColor("white"))
 
 
-def draw_colour_bar(painter: QPainter, scale: ColourScale, channels: int, box: QRectF) -> None:
+def draw_colour_bar(painter: QPainter, scale: ColourScale, layer: Layer, box: QRectF) -> None:
     ramp = np.linspace(scale.low, scale.high, 255)[None, :, None]
-    colours = scale.colours(np.repeat(ramp, 3 if 1 < channels <= MOST_COLOURS else 1, axis=2))
+    colours = scale.colours(
+        np.repeat(ramp, 3 if 1 < layer.values.shape[2] <= MOST_COLOURS else 1, axis=2)
+    )
     painter.drawImage(QRectF(box.x(), box.y() + 3, box.width(), 8), to_qimage(colours))
     marks = {Align.AlignLeft: scale.low, Align.AlignRight: scale.high}
     if scale.is_signed:

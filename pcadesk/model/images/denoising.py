@@ -31,7 +31,9 @@ class DenoisingModel(QObject):
     def __init__(self, pca: PcaModel, view: ViewModel, tab: TabModel) -> None:
         super().__init__(tab)
         self._pca, self._view, self._writes = pca, view, tab.writes
-        self._denoised = AsyncResult(tab.worker, _denoise, "Denoising", threads=1)
+        self._denoised: AsyncResult[_Request, Denoised] = AsyncResult(
+            tab.worker, _denoise, "Denoising", threads=1
+        )
         self._is_noisy: AsyncResult[ImageSet, bool] = AsyncResult(
             tab.worker, lambda images, _: is_noisy(images), threads=1, delay=200
         )
@@ -107,6 +109,6 @@ class DenoisingModel(QObject):
 
 
 def _denoise(request: _Request, progress: Progress) -> Generator[Denoised, None, None]:
-    return denoise_in_steps(
+    yield from denoise_in_steps(
         request.images, request.strength, first=request.first, progress=progress
     )
