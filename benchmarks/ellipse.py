@@ -17,13 +17,13 @@ from pcadesk.core.ellipse import Ellipse, outline_error
 TRUTH = Ellipse((300.0, 200.0), 100.0, 40.0, 0.6)
 
 
-def outline(count, arc=1.0, strays=0.0, seed=0):
+def outline(count, arc=1.0, outliers=0.0, seed=0):
     """Return points at random t with noise 1, of which a share is strewn over a box instead."""
     random = np.random.default_rng(seed)
     t = 2 * np.pi * (random.random() + arc * random.random(count))
     points = TRUTH.place(TRUTH.a * np.cos(t), TRUTH.b * np.sin(t)) + random.normal(size=(count, 2))
-    astray = round(strays * count)
-    points[:astray] = TRUTH.center + random.uniform(-150, 150, (astray, 2))
+    outlying = round(outliers * count)
+    points[:outlying] = TRUTH.center + random.uniform(-150, 150, (outlying, 2))
     return points
 
 
@@ -39,8 +39,8 @@ def run(words):
             row(title, *cases[title]())
 
 
-def time_fit(method, count, peers, strays=0.0, residuals=False):
-    points = outline(count, strays=strays)
+def time_fit(method, count, peers, outliers=0.0, residuals=False):
+    points = outline(count, outliers=outliers)
 
     def fit():
         found = fit_ellipse(points, method)
@@ -84,7 +84,9 @@ FITS = {
     "geometric with residuals, 30,000 points": partial(
         time_fit, "geometric", 30_000, residual_peers, residuals=True
     ),
-    "robust, 500 points, 40% astray": partial(time_fit, "robust", 500, robust_peers, strays=0.4),
+    "robust, 500 points, 40% outliers": partial(
+        time_fit, "robust", 500, robust_peers, outliers=0.4
+    ),
 }
 
 
@@ -113,7 +115,7 @@ with suppress(TypeError):  # scikit-image 0.26 fails on the complex eigenvectors
 
 
 def median_errors(arc):
-    """Return how far each fit's outline strays from the true one, in the median of 400 trials."""
+    """Return how far each fit's outline is from the true one, in the median of 400 trials."""
     trials = [outline(100, arc, seed=seed) for seed in range(400)]
     return [
         f"{np.median([outline_error(fit(points), TRUTH) for points in trials]):.3f}"

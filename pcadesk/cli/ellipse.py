@@ -16,11 +16,6 @@ from pcadesk.files.points import AmbiguousColumns, AmbiguousNumbers, read_table
 
 _DEFAULT_METHODS = ("pca", "geometric")
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
-_ASSUMPTIONS = {
-    "outline": "points spread evenly around a whole outline",
-    "filled": "points that fill a region evenly",
-    "cloud": "{share:g}% of a Gaussian cloud",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,9 +67,9 @@ def run(arguments: argparse.Namespace) -> None:
         print_json({"points": len(points), "fits": entries})
         return
     print(count(len(points), "point"))
-    assumption = _ASSUMPTIONS[spread].format(share=100 * coverage)
     for method, fit in fits.items():
-        print(f"\n{method} fit" + (f", for {assumption}" if method == "pca" else ""))
+        assumes = f". {FITS[method].describe(spread, coverage)}" * FITS[method].uses_spread
+        print(f"\n{method} fit{assumes}")
         for label, text in _lines(fit):
             print(f"  {label:<10}{text}")
 

@@ -1,4 +1,8 @@
-"""Fits in closed form, which minimise the value of the conic's equation at the points."""
+"""Algebraic fits: least squares of the conic's equation at the points, in closed form.
+
+The ellipse is Fitzgibbon, Pilu and Fisher's direct fit (IEEE TPAMI 21, 1999), in the stable form of
+Halíř and Flusser (1998). The circle is Kåsa's (IEEE Trans. Instrum. Meas. 25, 1976).
+"""
 
 import numpy as np
 
@@ -21,10 +25,10 @@ def monomials(pq: Array) -> Array:
 
 
 def fit_direct(points: Points) -> Ellipse:
-    """Return Fitzgibbon's fit, least squares under 4AC − B² = 1, in Halíř and Flusser's form.
+    """Return the least-squares conic under the constraint 4AC − B² = 1.
 
     The fit follows any linear map of the points, so it is made on points stretched to equal spread
-    in all directions. A needle is then as well conditioned as a circle.
+    in all directions. A thin ellipse is then as well conditioned as a circle.
     """
     whiten = points.axes / points.spread[:, None]
     scatter = np.zeros((6, 6))

@@ -11,18 +11,18 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.algebraic import fit_direct
 from pcadesk.core.ellipse.checks import (
+    ON_A_LINE,
     FitWarning,
-    WarningKind,
     check_circle,
     check_direct,
     check_geometric,
     check_pca,
     check_robust,
 )
-from pcadesk.core.ellipse.geometric import SAMPLE, Solution, fit_circle, fit_geometric
+from pcadesk.core.ellipse.geometric import Solution, fit_circle, fit_geometric
 from pcadesk.core.ellipse.geometry import Ellipse, blocks
 from pcadesk.core.ellipse.pca import FitOptions, fit_pca
-from pcadesk.core.ellipse.points import Points, checked_points, sample
+from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, sample, sample_indices
 from pcadesk.core.ellipse.robust import fit_robust
 from pcadesk.core.errors import InputError
 
@@ -41,7 +41,7 @@ class FitMethod:
     solve: Callable[[Points, FitOptions], Solution]
     """Fits the centred points, or raises `InputError`."""
     check: Callable[[Points, Solution, FitOptions], FitWarning | None] = lambda *_: None
-    """Says why the solution should not be trusted. It gets a sample of the inliers."""
+    """Says why the solution should not be trusted. Of a large set, it gets a sample."""
     uses_spread: bool = False
     """Whether the fit depends on what the points are: an outline, a filled region or a cloud."""
 
@@ -128,24 +128,23 @@ class EllipseFit(Ellipse):
 
     @property
     def std_errors(self) -> Mapping[str, float] | None:
-        """Of x, y, a, b and angle. None for the PCA and direct fits, and if no point is spare."""
+        """Of x, y, a, b and angle. None for the PCA and direct fits, and with too few points."""
         uncertainty = self._solution.uncertainty
-        return uncertainty.std_errors() if uncertainty else None
+        if uncertainty is None:
+            return None
+        return {name: error for name, error in uncertainty.std_errors().items() if name != "area"}
 
-    @property
+    @cached_property
     def intervals(self) -> Mapping[str, float] | None:
         """The half-widths of the 95% intervals, by Student's t, where there are standard errors."""
-        if (uncertainty := self._solution.uncertainty) is None:
-            return None
-        errors = uncertainty.std_errors() | {"area": uncertainty.area_error()}
-        widths = {name: uncertainty.t * error for name, error in errors.items()}
-        return widths | {"angle": min(widths["angle"], math.pi / 2)}
+        uncertainty = self._solution.uncertainty
+        return uncertainty.intervals() if uncertainty else None
 
     @property
     def area_error(self) -> float | None:
         """The standard error of the area, where there are standard errors."""
         uncertainty = self._solution.uncertainty
-        return uncertainty.area_error() if uncertainty else None
+        return uncertainty.std_errors()["area"] if uncertainty else None
 
     @cached_property
     def angle_is_meaningful(self) -> bool:
@@ -153,8 +152,7 @@ class EllipseFit(Ellipse):
         if self.a - self.b <= 1e-6 * self.a:
             return False
         if intervals := self.intervals:
-            # This is the test that a − b stands clear of its own 95% interval, with a margin for
-            # noise being free to pick the direction.
+            # That is, a − b is well above its own error, in whichever direction it points.
             return intervals["angle"] < 0.4
         if self.method == "pca" and self._options.spread != "outline":
             # Mauchly's test of sphericity, at 5%.
@@ -163,8 +161,8 @@ class EllipseFit(Ellipse):
         # Noise alone makes a circle this much longer than wide, one time in twenty.
         if self.a - self.b > 7 * self.rms / math.sqrt(max(len(self._points) - 5, 1)):
             return True
-        # PCA misses unevenly spaced points, and that is no noise. The closest ellipse tells.
-        return self.method == "pca" and _plainly_oval(self._points)
+        # Uneven spacing also adds to the PCA fit's residuals, so ask the geometric fit.
+        return self.method == "pca" and _is_clearly_oval(self._points)
 
     @property
     def has_angle(self) -> bool:
@@ -186,13 +184,14 @@ class EllipseFit(Ellipse):
 
     def _check(self) -> FitWarning | None:
         points, solution = self._points, self._solution
-        if len(points) > SAMPLE or not self.inliers.all():
+        if len(points) > SAMPLE:
+            chosen = sample_indices(points.xy, SAMPLE)
             try:
-                chosen = sample(points.xy.compress(self.inliers, axis=1), SAMPLE)
-                points = checked_points(chosen.T, 3, "A fit")
+                points = checked_points(points.xy.T[chosen], 3)
             except InputError:
-                return FitWarning(WarningKind.WRONG_SHAPE, "Nearly all points lie on one line.")
-            solution = solution.moved(-points.mean)
+                return ON_A_LINE
+            inliers = None if solution.inliers is None else solution.inliers[chosen]
+            solution = replace(solution.moved(-points.mean), inliers=inliers)
         return FITS[self.method].check(points, solution, self._options)
 
 
@@ -201,7 +200,7 @@ def fit_ellipse(
 ) -> EllipseFit:
     """Fit an ellipse to the points (n, 2).
 
-    `method` is "pca", "direct", "geometric", "robust" or "circle". For "pca", `spread` says what
+    `method` is "geometric", "robust", "circle", "direct" or "pca". For "pca", `spread` says what
     the points are: an "outline", a "filled" region, or a "cloud" of which the ellipse is to hold
     the share `coverage`. Points that no ellipse fits raise `InputError`.
     """
@@ -218,7 +217,7 @@ def fit_ellipse(
     )
 
 
-def _plainly_oval(points: Points) -> bool:
+def _is_clearly_oval(points: Points) -> bool:
     try:
         intervals = fit_ellipse(sample(points.xy, 200).T, "geometric").intervals
     except InputError:

@@ -1,46 +1,68 @@
-"""The fits of least orthogonal distance, by the Gauss–Newton method."""
+"""Orthogonal distance regression of an ellipse or a circle, by the Gauss–Newton method.
+
+Gander, Golub and Strebel, "Least-Squares Fitting of Circles and Ellipses", BIT 34 (1994). The steps
+are taken in the coefficients of the conic, from an algebraic fit.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.algebraic import algebraic_circle, fit_direct
-from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
-from pcadesk.core.ellipse.points import Points, sample
-from pcadesk.core.ellipse.uncertainty import ANY_ELLIPSE, CIRCLES_ONLY, Uncertainty, sensitivity
+from pcadesk.core.ellipse.bias import without_bias
+from pcadesk.core.ellipse.geometry import Ellipse, blocks, normals
+from pcadesk.core.ellipse.points import SAMPLE, Points, distinct, grid_step, sample
+from pcadesk.core.ellipse.uncertainty import (
+    ANY_ELLIPSE,
+    CIRCLES_ONLY,
+    Uncertainty,
+    conic_steps,
+    sensitivity,
+    stepped,
+)
 
-SAMPLE = 4000
-"""Larger sets are fitted on this many points first, which leaves few passes over all of them."""
-_TRIES = 300
-_TRIES_ON_LARGE_SETS = 6
-_RUNAWAY = 40
+LARGEST = 40
 """A fit that is heading for a parabola stops short of this many times the points' spread."""
-_UNIT_CIRCLE = np.array([1.0, 0, 1, 0, 0, -1])
-"""The conic of any ellipse, in units of its own semi-axes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """What a method finds, about the points' mean."""
+    """What a method finds. The origin is the points' mean."""
 
     ellipse: Ellipse
     uncertainty: Uncertainty | None = None
     inliers: Array | None = None
     """(n,) booleans, or None for all."""
-    outliers: Array | None = None
-    """(2, m): the other points."""
     unbounded: bool = False
     """Whether ever larger ellipses would fit ever better."""
+    units: Array | None = None
+    """(2,): the lengths along x and y that counted as equal distances, if they differ."""
 
     def moved(self, shift: Array) -> "Solution":
-        ellipse = self.ellipse.moved(shift)
-        uncertainty = self.uncertainty and replace(self.uncertainty, ellipse=ellipse)
-        return replace(self, ellipse=ellipse, uncertainty=uncertainty)
+        errors = self.uncertainty and self.uncertainty.moved(shift)
+        return replace(self, ellipse=self.ellipse.moved(shift), uncertainty=errors)
+
+    def scaled(self, factors: Array) -> "Solution":
+        """Return the solution for the points with x and y multiplied by the factors (2,)."""
+        errors = self.uncertainty and self.uncertainty.scaled(factors)
+        return replace(self, ellipse=self.ellipse.scaled(factors), uncertainty=errors)
+
+    def in_fitted_units(self, points: Points) -> tuple[Points, "Solution"]:
+        """Return the points and the solution in the units in which distances were measured."""
+        if self.units is None:
+            return points, self
+        return points.scaled(1 / self.units), replace(self.scaled(1 / self.units), units=None)
 
 
 def fit_geometric(points: Points) -> Solution:
+    return in_likelier_units(fit_nearest, points)
+
+
+def fit_nearest(points: Points) -> Solution:
+    """Return the geometric fit in the points' own units."""
     return _fit(points, [fit_direct(points), algebraic_circle(points)], ANY_ELLIPSE)
 
 
@@ -52,38 +74,95 @@ def _fit(points: Points, starts: list[Ellipse], changes: Array) -> Solution:
     few = sample(points.xy, SAMPLE) if len(points) > SAMPLE else points.xy
     start = min(starts, key=lambda ellipse: np.square(ellipse.project(few).distance).sum())
     solution = gauss_newton(few, start, changes)
-    return solution if few is points.xy else gauss_newton(points.xy, solution.ellipse, changes)
+    xy = without_copies(points.xy, solution)
+    return unbiased(xy, solution if xy is few else gauss_newton(xy, solution.ellipse, changes))
+
+
+def unbiased(xy: Array, solution: Solution) -> Solution:
+    """Return the fit of the points (2, n), corrected for bias where that matters."""
+    if solution.unbounded or solution.uncertainty is None:
+        return solution
+    errors = without_bias(xy, solution.uncertainty)
+    return replace(solution, ellipse=errors.ellipse, uncertainty=errors)
+
+
+def without_copies(xy: Array, solution: Solution) -> Array:
+    """Return the points (2, n) without repeats, unless these are separate measurements.
+
+    A point that was entered twice adds no information. But rounded readings do repeat by chance,
+    once they fill much of the grid's cells along the outline.
+    """
+    once = distinct(xy)
+    if once is xy or solution.uncertainty is None:
+        return once
+    count, noise, step = once.shape[1], solution.uncertainty.noise, grid_step(once)
+    length = min(solution.ellipse.perimeter, 2 * math.pi * math.sqrt(xy.var(axis=1).sum()))
+    filled = count * step**2 / (3.5 * noise * length) if noise > 0.35 * step else 0
+    return xy if (xy.shape[1] - count) * (1 - filled) < 2 * count * filled else once
+
+
+def in_likelier_units(solve: Callable[[Points], Solution], points: Points) -> Solution:
+    """Fit in the points' own units, or with x and y scaled to equal spread if that is likelier.
+
+    Where x and y are different quantities, each has noise in its own unit, and a plain distance
+    means nothing. The more their spreads differ, the less evidence it takes to scale them.
+    """
+    units = np.sqrt(points.spread**2 @ points.axes**2)
+    ratio = units.max() / units.min()
+    if ratio < 3:
+        return solve(points)
+    if ratio < 100:
+        few = points if len(points) <= SAMPLE else replace(points, xy=sample(points.xy, SAMPLE))
+        plain, scaled = solve(few), solve(few.scaled(1 / units))
+        evidence = _log_likelihood(few, scaled, units) - _log_likelihood(few, plain, np.ones(2))
+        if evidence < 3 * math.log2(12 / ratio):
+            return plain if few is points else solve(points)
+    return replace(solve(points.scaled(1 / units)).scaled(units), units=units)
+
+
+def _log_likelihood(points: Points, solution: Solution, units: Array) -> float:
+    """Return how likely the points' distances are, given a fit that was made in these units."""
+    ellipse, errors = solution.ellipse, solution.uncertainty
+    cos, sin, distance = ellipse.project(points.xy / units[:, None])
+    noise = max(errors.noise if errors else 0, 1e-9 * ellipse.b)
+    outwards = ellipse.axes.T @ normals(ellipse.a, ellipse.b, cos, sin)
+    deviation = noise / np.hypot(*(outwards / units[:, None]))  # In the points' own units.
+    as_inlier = -np.log(deviation) - (distance / noise) ** 2 / 2
+    return float(np.maximum(as_inlier, -math.log(20 * points.spread[1])).sum())
 
 
 def gauss_newton(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> Solution:
     """Return the nearest minimum of the squared distances of the points (2, n)."""
     count, free = xy.shape[1], len(changes)
     few = xy[:, :: 1 + count // SAMPLE]
-    largest = max(_RUNAWAY * math.sqrt(few.var(axis=1).sum()), 2 * ellipse.a)
+    limit = LARGEST * math.sqrt(few.var(axis=1).sum())
+    largest = max(limit, 2 * ellipse.a)
+    # A large set starts from the fit of a sample, and stops far inside its standard errors.
+    tries, tolerance = (300, 1e-14) if count <= SAMPLE else (12, 1e-3 / count)
     inverse, gain, cost = _linearise(xy, ellipse, changes)
     share, unbounded = 1.0, False
-    for _ in range(_TRIES if count <= SAMPLE else _TRIES_ON_LARGE_SETS):
+    for _ in range(tries):
         rounding = count * (1e-15 * ellipse.a) ** 2
-        if share * (gain @ gain) <= 1e-14 * cost + rounding:
+        if share * (gain @ gain) <= tolerance * cost + rounding:
             break
-        step = _conic_step(ellipse, changes.T @ inverse @ gain, few)
-        unbounded = free == len(ANY_ELLIPSE) and _stepped(ellipse, step) is None
+        step = conic_steps(ellipse, few) @ (changes.T @ inverse @ gain)
+        trial = stepped(ellipse, step)
+        unbounded = changes is ANY_ELLIPSE and trial is None
         if unbounded and ellipse.a > largest / 4:
             break
-        trial = _stepped(ellipse, share * step)
+        trial = trial if share == 1 else stepped(ellipse, share * step)
         if trial and (trial.a < largest or not unbounded):
             after = _linearise(xy, trial, changes)
             if after[2] < cost:
                 ellipse, (inverse, gain, cost), share = trial, after, min(2 * share, 1)
                 continue
         share /= 2
+    unbounded |= changes is ANY_ELLIPSE and ellipse.a > limit
     if count <= free:
         return Solution(ellipse, unbounded=unbounded)
     noise = math.sqrt(cost / (count - free))
-    uncertainty = Uncertainty(
-        ellipse, changes.T @ inverse, noise, count - free, changes is CIRCLES_ONLY
-    )
-    return Solution(ellipse, uncertainty, unbounded=unbounded)
+    errors = Uncertainty(ellipse, changes.T @ inverse, noise, count - free, few)
+    return Solution(ellipse, errors, unbounded=unbounded)
 
 
 def _linearise(xy: Array, ellipse: Ellipse, changes: Array) -> tuple[Array, Array, float]:
@@ -98,30 +177,6 @@ def _linearise(xy: Array, ellipse: Ellipse, changes: Array) -> tuple[Array, Arra
         rows = np.vstack([changes @ sensitivity(ellipse, cos, sin), distance])
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, rows]).T, mode="r"))
     left, strength, right = np.linalg.svd(triangle[:free, :free])
-    # A change that the points cannot feel gets a huge error, not an infinite one.
+    # A change that moves no point gets a huge error, not an infinite one.
     inverse = right.T / np.maximum(strength, 1e-15 * strength[0]) @ left.T
     return inverse, triangle[:free, free], float(triangle[:, free] @ triangle[:, free])
-
-
-def _conic_step(ellipse: Ellipse, change: Array, xy: Array) -> Array:
-    """Return what the five changes add to the coefficients (6,) of the ellipse's own conic.
-
-    On an arc, the ellipses that fit about equally well lie on a straight line in the coefficients.
-    In centre and axes they lie on a curve, which would take hundreds of steps to follow.
-    """
-    a, b = ellipse.a, ellipse.b
-    du, dv, da, db, shear = change / (a, b, a, b, b)
-    step = -2 * np.array([da, shear, db, du, dv, 0])
-    # A conic's value stands for a distance only while its slope at the points stays the same. So a
-    # multiple of the conic itself, which moves nothing, is added to keep that slope.
-    p, q = ellipse.local(xy) / [[a], [b]]
-    weight = (b / a) ** 2
-    slope = weight * p @ p + q @ q
-    added = weight * p @ (2 * da * p + shear * q + du) + q @ (shear * p + 2 * db * q + dv)
-    return step + added / slope * _UNIT_CIRCLE
-
-
-def _stepped(ellipse: Ellipse, step: Array) -> Ellipse | None:
-    """Return the ellipse after a step in its conic, or None if that takes it past a parabola."""
-    stretch = ellipse.axes.T * (ellipse.a, ellipse.b)
-    return conic_ellipse(_UNIT_CIRCLE + step, np.array(ellipse.center), stretch)

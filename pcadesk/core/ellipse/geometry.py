@@ -28,7 +28,7 @@ _BLOCK = 8192
 
 
 class NearestPoints(NamedTuple):
-    """Where n points meet the outline at a right angle: at (a cos t, b sin t). Each is (n,)."""
+    """The outline's points (a cos t, b sin t) that are nearest to n points. Each is (n,)."""
 
     cos: Array
     sin: Array
@@ -53,11 +53,11 @@ def normals(a: float, b: float, cos: Array, sin: Array) -> tuple[Array, Array]:
 
 
 def _nearest_points(a: float, b: float, u: Array, v: Array) -> NearestPoints:
-    """Return the nearest of the points (u, v), given along the major and the minor axis.
+    """Project the points (u, v), given along the major and the minor axis, onto the outline.
 
-    With c = a² − b², the foot has cos t = au / (s + c) and sin t = bv / s, for the one s > 0 that
-    makes their norm 1. The reciprocal of that norm is concave and almost straight in s, so Newton's
-    method on it climbs to the root in a few steps from anywhere below, and cannot jump past it.
+    With c = a² − b², the nearest point has cos t = au / (s + c) and sin t = bv / s, for the one
+    s > 0 that makes their norm 1. The reciprocal of that norm is concave and almost linear in s, so
+    Newton's method converges in a few steps from anywhere below the root.
     """
     ratio = b / a  # The work is in units of a.
     c = (1 - ratio) * (1 + ratio)
@@ -116,8 +116,13 @@ class Ellipse:
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.array([[cos, sin], [-sin, cos]])
 
+    @property
+    def matrix(self) -> Array:
+        """The linear map (2, 2) that turns the unit circle into this shape."""
+        return self.axes.T * (self.a, self.b)
+
     def outline(self, count: int) -> Array:
-        """Return points (count, 2) even in t. The last is the first, which closes the line."""
+        """Return points (count, 2) at equal steps of t. The last is the first, which closes the line."""
         t = np.linspace(0, 2 * np.pi, count)
         return self.place(self.a * np.cos(t), self.b * np.sin(t))
 
@@ -134,6 +139,11 @@ class Ellipse:
         """Return how far (2, n) the points (2, n) lie along the major and the minor axis."""
         return self.axes @ (xy - np.array(self.center)[:, None])
 
+    def radii(self, xy: Array) -> Array:
+        """Return the distances (n,) of the points (2, n) from the centre; 1 is on the outline."""
+        u, v = self.local(xy)
+        return np.hypot(u / self.a, v / self.b)
+
     def project(self, xy: Array) -> NearestPoints:
         """Return the nearest places on the outline, and the distances, of the points (2, n)."""
         parts = [_nearest_points(self.a, self.b, *self.local(block)) for block in blocks(xy)]
@@ -148,6 +158,10 @@ class Ellipse:
     def moved(self, shift: Array) -> "Ellipse":
         x, y = (shift + self.center).tolist()
         return Ellipse((x, y), self.a, self.b, self.angle)
+
+    def scaled(self, factors: Array) -> "Ellipse":
+        """Return the ellipse with x and y multiplied by the factors (2,)."""
+        return stretched_circle(factors * self.center, factors[:, None] * self.matrix)
 
 
 def stretched_circle(center: Array, stretch: Array) -> Ellipse:
@@ -187,7 +201,7 @@ def conic_ellipse(conic: Array, center: Array, stretch: Array) -> Ellipse | None
 
 
 def outline_error(fit: Ellipse, truth: Ellipse) -> float:
-    """Return the farthest that either outline strays from the other: their Hausdorff distance."""
+    """Return the largest gap between the two outlines: their Hausdorff distance."""
     return max(
         float(np.abs(one.project(other.outline(721).T).distance).max())
         for one, other in ((fit, truth), (truth, fit))
@@ -205,9 +219,9 @@ def generate_points(
 ) -> Array:
     """Return points (count, 2) on or in the ellipse.
 
-    They are even in t, even along the outline, uniform in the region, or a Gaussian cloud whose 95%
-    contour is the ellipse. `arc` is the share of the turn in t that they cover, from the tip of the
-    major axis, and `noise` the standard deviation of what is added to each coordinate.
+    They lie at equal steps of t or of length on the outline, fill the region, or form a Gaussian
+    cloud whose 95% contour is the ellipse. `arc` is the share of the turn that they cover, from the
+    tip of the major axis. `noise` is the standard deviation of what is added to each coordinate.
     """
     if pattern not in PATTERNS:
         raise InputError(f"The pattern is one of {', '.join(PATTERNS)}, not {pattern!r}.")

@@ -1,4 +1,7 @@
-"""The PCA fit: the semi-axes are a factor times the spread along the principal axes."""
+"""The PCA fit, or covariance ellipse: its semi-axes are a factor times the principal spreads.
+
+For a cloud it is the prediction ellipse of Schubert and Kirchner, Gait & Posture 39 (2014).
+"""
 
 import math
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ SPREADS = {"outline": "An outline", "filled": "A filled region", "cloud": "A clo
 
 @dataclass(frozen=True)
 class FitOptions:
-    """What the user says the points are."""
+    """What the user says the points are, and the share of a cloud that is to be held."""
 
     spread: str
     coverage: float

@@ -1,5 +1,6 @@
 """Points that have been checked, copied and centred, which is how every fit takes them."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ from pcadesk.core.errors import InputError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+SAMPLE = 4000
+"""Larger sets are fitted on this many points first, and checked on this many."""
 _LARGEST = 1e100
 """Coordinates up to this size, and spreads down to its reciprocal, can be squared safely."""
 
@@ -31,16 +34,24 @@ class Points:
     def __len__(self) -> int:
         return self.xy.shape[1]
 
+    def scaled(self, factors: Array) -> "Points":
+        """Return the points with x and y multiplied by the factors (2,)."""
+        xy = self.xy * factors[:, None]
+        return Points(self.mean * factors, xy, *_principal_axes(xy, _covariance(xy)))
+
     def whitened(self) -> Array:
         """Return the points (2, n) along the principal axes, in units of the spread along each."""
         return self.axes / self.spread[:, None] @ self.xy
 
 
-def checked_points(points: "ArrayLike", needed: int, purpose: str) -> Points:
-    """Return a private copy of the points (n, 2), or say why they do not serve the purpose."""
+def checked_points(points: "ArrayLike", needed: int, purpose: str = "A fit") -> Points:
+    """Return a private copy of the points (n, 2), or raise `InputError`.
+
+    `purpose` starts the message if there are fewer than `needed` distinct points.
+    """
     given = _as_pairs(points)
-    if (distinct := count_distinct(given, needed)) < needed:
-        raise InputError(f"{purpose} needs at least {needed} distinct points, not {distinct}.")
+    if (count := count_distinct(given, needed)) < needed:
+        raise InputError(f"{purpose} needs at least {needed} distinct points, not {count}.")
     with np.errstate(all="ignore"):
         # Far from the origin, differences from one of the points are exact, but the mean is not.
         xy = np.subtract(given.T, given[0][:, None], dtype=np.float64, order="C")
@@ -67,15 +78,37 @@ def count_distinct(points: Array, enough: int) -> int:
     return count
 
 
+def distinct(xy: Array) -> Array:
+    """Return the points (2, n) without repeats and in order: the same array if it has none."""
+    x, y = xy
+    keys = x * (math.e / (np.ptp(x) or 1)) + y / (np.ptp(y) or 1)  # Far quicker to sort than pairs.
+    if np.diff(np.sort(keys)).all():
+        return xy
+    return xy.take(np.sort(np.unique(keys, return_index=True)[1]), axis=1)
+
+
+def grid_step(xy: Array) -> float:
+    """Return the step to which the points (2, n) are rounded, such as 1 for pixels, or 0."""
+    gaps = [np.diff(np.unique(values)) for values in xy]
+    if all(len(gap) > 3 and np.ptp((gap / gap.min() + 0.5) % 1) < 0.1 for gap in gaps):
+        return math.sqrt(gaps[0].min() * gaps[1].min())
+    return 0.0
+
+
 def sample(xy: Array, count: int) -> Array:
-    """Return up to `count` of the centred points (2, n), at even ranks of distance from the mean.
+    """Return up to `count` of the centred points (2, n)."""
+    return xy.take(sample_indices(xy, count), axis=1)
+
+
+def sample_indices(xy: Array, count: int) -> Array:
+    """Choose up to `count` of the centred points (2, n), at even ranks of distance from the mean.
 
     The choice and its order stay the same when the points are shuffled, moved, turned or scaled.
     """
     order = np.argsort(np.einsum("in,in->n", xy, xy))
     if len(order) > count:
         order = order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]
-    return xy.take(order, axis=1)
+    return order
 
 
 def _as_pairs(points: "ArrayLike") -> Array:
@@ -114,6 +147,6 @@ def _principal_axes(xy: Array, covariance: Array) -> tuple[Array, Array]:
     x, y = vectors[:, 1] if vectors[1, 1] >= 0 else -vectors[:, 1]
     axes = np.array([[x, y], [-y, x]])
     if variance[0] < 1e-4 * variance[1]:
-        # XᵀX loses a needle's width to rounding, so it is measured again, across the needle.
+        # XᵀX loses the width of a thin set to rounding, so that is measured directly.
         variance[0] = np.mean(np.square(x * xy[1] - y * xy[0]))
     return np.sqrt(variance[::-1]), axes

@@ -1,4 +1,8 @@
-"""The fit that finds an ellipse among stray points, as long as it has over half of them."""
+"""Robust fit of an ellipse among outliers, by least median of squares and then reweighting.
+
+Rousseeuw, "Least Median of Squares Regression", JASA 79 (1984). Over half of the points must lie on
+the ellipse. The inliers are those within the fit's prediction interval, so there is no threshold.
+"""
 
 import math
 from contextlib import suppress
@@ -9,57 +13,78 @@ from itertools import islice
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.algebraic import monomials
-from pcadesk.core.ellipse.geometric import SAMPLE, Solution, fit_geometric, gauss_newton
+from pcadesk.core.ellipse.algebraic import fit_direct, monomials
+from pcadesk.core.ellipse.geometric import (
+    LARGEST,
+    Solution,
+    fit_nearest,
+    gauss_newton,
+    in_likelier_units,
+    unbiased,
+    without_copies,
+)
 from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
-from pcadesk.core.ellipse.points import Points, checked_points, sample
-from pcadesk.core.ellipse.uncertainty import sensitivity, t_quantile
+from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, distinct, grid_step, sample
+from pcadesk.core.ellipse.uncertainty import Uncertainty, sensitivity, t_quantile
 from pcadesk.core.errors import InputError
 
 _TRIALS = 800
-"""With half of the points astray, about 25 of these draw five good ones."""
+"""If half of the points are outliers, about 25 of these draw five inliers."""
 _STARTS = 2
-"""How many of the best trials are followed up."""
+"""How many of the best trials are refined."""
 _SUBSAMPLE = 300
 """How many points the trials are drawn from and judged on."""
 
 
 def fit_robust(points: Points) -> Solution:
-    """Find the ellipse on a few of the points, then take in every point that agrees."""
+    return in_likelier_units(_fit, points)
+
+
+def _fit(points: Points) -> Solution:
+    """Find the ellipse on a subsample, then take in every point that agrees."""
     few = sample(points.xy, SAMPLE)
-    subsample = _distinct(sample(few, _SUBSAMPLE))
-    area = 16 * points.spread.prod()  # Of a box around the points, over which strays may fall.
-    best = _search(subsample, area)
+    subsample = distinct(sample(few, _SUBSAMPLE))  # A repeat agrees with any trial that drew it.
+    area = 16 * points.spread.prod()  # Of a box around the points, over which outliers may fall.
+    step = grid_step(few)
+    best = _search(subsample, area, step)
     if best is None:
-        return fit_geometric(points)
-    if _is_clump(best) and best.outliers is not None:
+        return fit_nearest(points)
+    if _is_cluster(best) and best.inliers is not None:
         # Most points may lie in one place, as where a sensor rested, and the rest on the outline.
-        rest = _search(best.outliers, area)
-        best = rest if rest and not _is_clump(rest) else best
+        rest = _search(subsample[:, ~best.inliers], area, step)
+        best = rest if rest and not _is_cluster(rest) else best
     if len(points) > SAMPLE:
-        return _settle(points.xy, _settle(few, best), rounds=2)
-    return _settle(points.xy, best)
+        best = _refit(few, best, step)
+    xy = without_copies(points.xy, best)
+    best = _refit(xy, best, step, rounds=2 if len(points) > SAMPLE else 20)
+    inliers = best.inliers if xy is points.xy else _agreeing(points.xy, best, step)
+    kept = xy[:, best.inliers]
+    best = unbiased(kept, best)
+    # Choosing the inliers adds to the errors: in simulations, a tenth when 30% are outliers.
+    errors, widening = best.uncertainty, 1 + (1 - kept.size / xy.size) / 3
+    errors = errors and replace(errors, response=widening * errors.response)
+    return replace(best, uncertainty=errors, inliers=inliers)
 
 
-def _search(subsample: Array, area: float) -> Solution | None:
-    """Return the likeliest fit of the points (2, n), from Rousseeuw's least median of squares."""
-    starts = _least_median(subsample) if subsample.shape[1] > 6 else []
+def _search(xy: Array, area: float, step: float) -> Solution | None:
+    """Return the likeliest fit of the points (2, n), which are rounded to `step`."""
+    starts = _least_median(xy) if xy.shape[1] > 6 else []
     if not starts:
         return None
-    evidence = partial(_evidence, area=area)
-    best = max(
-        (_settle(subsample, _fit_majority(subsample, start)) for start in starts), key=evidence
-    )
-    # A majority that fits well by chance shuts out good points. A wider net finds that out.
-    with suppress(InputError):
-        caught = checked_points(
-            subsample.T[_agreeing(subsample, best, widening=4)], 6, "The robust fit"
-        )
-        best = max(best, _settle(subsample, fit_geometric(caught).moved(caught.mean)), key=evidence)
+    evidence = partial(_evidence, area=area, step=step)
+    best = max((_refit(xy, _fit_majority(xy, start), step) for start in starts), key=evidence)
+    # A majority that fits well by chance shuts out good points. So try a wider limit too, and
+    # all of the points unless many are far off.
+    near = _agreeing(xy, best, step, widening=4)
+    for chosen in (near, ...) if best.unbounded or 0 < np.count_nonzero(~near) < 5 else (near,):
+        with suppress(InputError):
+            more = checked_points(xy.T[chosen], 6)
+            start = gauss_newton(more.xy, fit_direct(more)).moved(more.mean)
+            best = max(best, _refit(xy, start, step), key=evidence)
     return best
 
 
-def _is_clump(solution: Solution) -> bool:
+def _is_cluster(solution: Solution) -> bool:
     assert solution.uncertainty
     return solution.uncertainty.noise > 0.2 * solution.ellipse.b
 
@@ -67,11 +92,6 @@ def _is_clump(solution: Solution) -> bool:
 def _majority(count: int) -> int:
     """Return how many points must agree. Any five do, so it is those and half of the others."""
     return (count + 6) // 2
-
-
-def _distinct(xy: Array) -> Array:
-    """Drop repeats, which agree with any trial that drew them, and keep the order."""
-    return xy[:, np.sort(np.unique(xy[0] + 1j * xy[1], return_index=True)[1])]
 
 
 def _least_median(xy: Array) -> list[Ellipse]:
@@ -94,7 +114,7 @@ def _least_median(xy: Array) -> list[Ellipse]:
     rank = _majority(count) - 1
     order = np.argsort(np.partition(squares, rank)[:, rank])
     ellipses = (conic_ellipse(conics[trial], center, scale * np.eye(2)) for trial in order)
-    return list(islice(filter(None, ellipses), _STARTS))
+    return list(islice((e for e in ellipses if e and e.a < LARGEST * xy.std()), _STARTS))
 
 
 def _conics_through(five: Array) -> Array:
@@ -119,24 +139,23 @@ def _fit_majority(xy: Array, start: Ellipse) -> Solution:
     return gauss_newton(xy[:, nearest], start)
 
 
-def _settle(xy: Array, solution: Solution, rounds: int = 20) -> Solution:
+def _refit(xy: Array, solution: Solution, step: float, rounds: int = 20) -> Solution:
     """Choose the inliers among the points (2, n) and fit them, in turn, until nothing changes."""
     inliers = None
     for _ in range(rounds):
-        agreeing = _agreeing(xy, solution)
+        agreeing = _agreeing(xy, solution, step)
         if inliers is not None and np.array_equal(agreeing, inliers):
             break
         inliers = agreeing
         solution = gauss_newton(xy.compress(inliers, axis=1), solution.ellipse)
-    assert inliers is not None
-    return replace(solution, inliers=inliers, outliers=xy.compress(~inliers, axis=1))
+    return replace(solution, inliers=inliers)
 
 
-def _agreeing(xy: Array, solution: Solution, widening: float = 1) -> Array:
+def _agreeing(xy: Array, solution: Solution, step: float, widening: float = 1) -> Array:
     """Return which points (n,) lie within the fit's prediction interval."""
     ellipse, fit = solution.ellipse, solution.uncertainty
     assert fit  # Every fit here has over five points.
-    noise = max(fit.noise, 1e-9 * ellipse.b)  # Rounding makes no strays.
+    noise = _noise(fit, step)
     scores = []
     for block in blocks(xy):
         cos, sin, distance = ellipse.project(block)
@@ -144,18 +163,23 @@ def _agreeing(xy: Array, solution: Solution, widening: float = 1) -> Array:
         # Where the fit is loose, it is no reason to take in points from far and wide.
         scores.append(np.abs(distance) / np.sqrt(noise**2 + np.minimum(error, 3 * noise) ** 2))
     score = np.concatenate(scores)
-    # One good point may be lost for a hundred strays, so clean points get a wide interval.
-    strays = np.count_nonzero(score > t_quantile(fit.dof, 0.001))
-    limit = widening * t_quantile(fit.dof, 0.01 * (strays + 1) / len(score))
+    # One good point may be lost for a hundred outliers, so clean points get a wide interval.
+    outliers = np.count_nonzero(score > t_quantile(fit.dof, 0.001))
+    limit = widening * t_quantile(fit.dof, 0.01 * (outliers + 1) / len(score))
     agreeing = score <= limit
     return agreeing if np.count_nonzero(agreeing) > 5 else score <= np.partition(score, 5)[5]
 
 
-def _evidence(solution: Solution, area: float) -> float:
-    """Return the log-likelihood of noisy inliers and evenly spread strays, against strays alone."""
+def _noise(fit: Uncertainty, step: float) -> float:
+    """Return the noise, which is at least that of rounding: rows of pixels can agree exactly."""
+    return max(fit.noise, step / math.sqrt(12), 1e-9 * fit.ellipse.b)
+
+
+def _evidence(solution: Solution, area: float, step: float) -> float:
+    """Return the log-likelihood of inliers among evenly spread outliers, against no inliers."""
     assert solution.uncertainty and solution.inliers is not None
-    noise = max(solution.uncertainty.noise, 1e-9 * solution.ellipse.b)
+    noise = _noise(solution.uncertainty, step)
     band = solution.ellipse.perimeter * noise * math.sqrt(2 * math.pi * math.e)
     count, kept = len(solution.inliers), np.count_nonzero(solution.inliers)
-    sorting = sum(part * math.log(part / count) for part in (kept, count - kept) if part)
-    return solution.uncertainty.dof * math.log(area / band) + sorting
+    labelling = sum(part * math.log(part / count) for part in (kept, count - kept) if part)
+    return solution.uncertainty.dof * math.log(area / band) + labelling

@@ -95,16 +95,16 @@ def test_the_geometric_fit_is_as_near_the_truth_as_any_peer(arc):
     assert ours <= min(map(median_error, PEERS.values()))
 
 
-def test_the_robust_fit_finds_the_ellipse_among_40_percent_of_strays():
-    fits = [fit_ellipse(outline(100, strays=0.4, seed=seed), "robust") for seed in range(100)]
+def test_the_robust_fit_finds_the_ellipse_among_40_percent_of_outliers():
+    fits = [fit_ellipse(outline(100, outliers=0.4, seed=seed), "robust") for seed in range(100)]
     found = [fit for fit in fits if outline_error(fit, TRUTH) < 2 and not fit.warnings]
     assert len(found) >= 98
     assert np.mean([fit.inliers[40:] for fit in found]) > 0.98
     assert np.mean([fit.inliers[:40] for fit in found]) < 0.06
 
 
-@pytest.mark.parametrize(("method", "strays"), [("geometric", 0), ("robust", 0.3)])
-def test_a_large_set_is_fitted_to_within_its_small_errors(method, strays):
-    fit = fit_ellipse(outline(50_000, strays=strays), method)
+@pytest.mark.parametrize(("method", "outliers"), [("geometric", 0), ("robust", 0.3)])
+def test_a_large_set_is_fitted_to_within_its_small_errors(method, outliers):
+    fit = fit_ellipse(outline(50_000, outliers=outliers), method)
     assert outline_error(fit, TRUTH) < 0.06 and not fit.warnings
     assert fit.rms == pytest.approx(1, abs=0.05)

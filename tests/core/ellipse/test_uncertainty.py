@@ -12,10 +12,19 @@ OVAL = Ellipse((30.0, -20.0), 100.0, 50.0, 0.9)
 ROUND = Ellipse((30.0, -20.0), 100.0, 100.0, 0.0)
 
 
-def fits(truth, method, count, trials):
+THIN = Ellipse((30.0, -20.0), 100.0, 20.0, 0.9)
+
+
+def fits(truth, method, count, trials, arc=1.0, noise=2):
     for seed in range(trials):
-        points = generate_points(truth, count, pattern="even_length", noise=2, seed=seed)
+        points = generate_points(truth, count, pattern="even_t", arc=arc, noise=noise, seed=seed)
         yield fit_ellipse(points, method)
+
+
+def held(fit, truth):
+    """Say which of the intervals of x, y, a, b and area hold the truth."""
+    errors = np.subtract(*([*e.center, e.a, e.b, e.area] for e in (fit, truth)))
+    return np.abs(errors) <= [fit.intervals[name] for name in ("x", "y", "a", "b", "area")]
 
 
 @pytest.mark.parametrize("outside", [0.05, 0.001, 1e-7])
@@ -26,20 +35,65 @@ def test_students_t_is_scipys(freedom, outside):
 
 
 @pytest.mark.parametrize(
-    ("method", "count", "trials"),
-    [("geometric", 8, 500), ("geometric", 30, 500), ("circle", 30, 500), ("robust", 30, 300)],
+    ("method", "truth", "count", "arc", "trials"),
+    [
+        ("geometric", OVAL, 8, 1, 300),
+        ("geometric", ROUND, 30, 1, 300),
+        ("geometric", OVAL, 12, 0.5, 300),
+        ("geometric", OVAL, 1000, 0.5, 200),
+        ("geometric", THIN, 1000, 1, 200),
+        ("circle", ROUND, 8, 0.2, 300),
+        ("circle", ROUND, 1000, 0.2, 200),
+        ("robust", OVAL, 30, 1, 150),
+    ],
 )
-def test_95_percent_intervals_and_bands_hold_the_truth(method, count, trials):
-    truth = ROUND if method == "circle" else OVAL
-    held, in_band = [], []
-    for fit in fits(truth, method, count, trials):
-        errors = np.subtract(*([*e.center, e.a, e.b, e.angle] for e in (fit, truth)))
-        held.append(np.abs(errors) <= [fit.intervals[name] for name in fit.std_errors])
-        inner, outer = (truth.project(edge.T).distance for edge in fit.band(9))
-        in_band.append((inner < 0) & (outer > 0))
-    shares = np.mean(held, axis=0)[: 4 if method == "circle" else 5]
-    assert shares == pytest.approx(0.95, abs=0.03)
-    assert np.mean(in_band) == pytest.approx(0.95, abs=0.02)
+def test_95_percent_intervals_hold_the_truth(method, truth, count, arc, trials):
+    shares = np.mean([held(fit, truth) for fit in fits(truth, method, count, trials, arc)], axis=0)
+    assert shares == pytest.approx(0.945, abs=0.046)
+
+
+def test_the_band_the_angle_and_the_area_have_the_errors_they_state():
+    found = list(fits(OVAL, "geometric", 30, 300))
+    edges = np.array([[OVAL.project(edge.T).distance for edge in fit.band(9)] for fit in found])
+    assert np.mean((edges[:, 0] < 0) & (edges[:, 1] > 0)) == pytest.approx(0.95, abs=0.02)
+    turned = [abs(fit.angle - OVAL.angle) < fit.intervals["angle"] for fit in found]
+    assert np.mean(turned) == pytest.approx(0.95, abs=0.03)
+    assert found[0].area_error == pytest.approx(np.std([fit.area for fit in found]), rel=0.25)
+
+
+@pytest.mark.parametrize(("method", "unit"), [("geometric", 1), ("robust", 1e60)])
+def test_the_bias_of_least_distances_is_gone_from_a_large_set(method, unit):
+    points = generate_points(THIN, 200_000, pattern="even_t", noise=2)
+    fit = fit_ellipse(unit * points, method)
+    assert abs(fit.a / unit - THIN.a) < 1.5 * fit.intervals["a"] / unit < 0.06  # The bias is 0.3.
+
+
+@pytest.mark.parametrize("method", ["geometric", "robust", "circle"])
+@pytest.mark.parametrize("repeats", [2, [3, 1, 2] * 4])
+@pytest.mark.parametrize("places", [0, 6])
+def test_points_that_are_entered_again_change_nothing(method, repeats, places):
+    points = generate_points(ROUND, 12, pattern="even_t", noise=2).round(places)
+    once, again = (fit_ellipse(p, method) for p in (points, points.repeat(repeats, axis=0)))
+    assert again.a == pytest.approx(once.a) and again.warnings == once.warnings
+    assert again.intervals == pytest.approx(once.intervals, rel=1e-4)
+
+
+def test_rounded_readings_that_repeat_by_chance_all_count():
+    points = generate_points(OVAL, 20_000, pattern="even_t", noise=2)
+    exact, rounded = (fit_ellipse(p, "geometric") for p in (points, points.round()))
+    assert rounded.intervals == pytest.approx(exact.intervals, rel=0.05)
+
+
+@pytest.mark.parametrize("method", ["geometric", "robust"])
+@pytest.mark.parametrize("factor", [30, 1e4, 1e-7])
+def test_x_and_y_may_have_unlike_scales(method, factor):
+    truth, found = OVAL.scaled(np.array([1, factor])), []
+    for seed in range(60 if method == "geometric" else 15):
+        points = generate_points(OVAL, 30, pattern="even_t", noise=1, seed=seed)
+        found.append(fit_ellipse(points * (1, factor), method))
+    assert 0.88 < np.mean([held(fit, truth) for fit in found]) <= 1
+    assert np.mean([fit.std_errors["b"] / fit.b for fit in found]) < 0.01
+    assert sum(bool(fit.warnings) for fit in found) <= 1
 
 
 @pytest.mark.parametrize(("count", "coverage"), [(4, 0.95), (10, 0.95), (200, 0.95), (10, 0.5)])

@@ -1,10 +1,13 @@
 """Warnings are right both ways: good fits go without, and absurd ones name their cause."""
 
+import pickle
+
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion
 
 from pcadesk import InputError, fit_ellipse
-from pcadesk.core.ellipse import Ellipse, generate_points, outline_error
+from pcadesk.core.ellipse import Ellipse, FitWarning, WarningKind, generate_points, outline_error
 
 OVAL = Ellipse((300.0, 200.0), 100.0, 60.0, 0.6)
 
@@ -138,6 +141,35 @@ def test_pca_does_not_take_uneven_spacing_on_an_oval_for_noise():
     z = rays / np.hypot(rays.real / 110, rays.imag / 70)
     noise = np.random.default_rng(0).normal(0, 0.5, (10, 2))
     assert fit_ellipse(np.column_stack([z.real, z.imag]) + noise, "pca").angle_is_meaningful
+
+
+@pytest.mark.parametrize(("bad", "fewest", "most"), [(0, 0, 3), (1, 95, 100), (2, 95, 100)])
+def test_bad_clicks_among_twelve_are_warned_of(bad, fewest, most):
+    random, warned = np.random.default_rng(12), 0
+    for _ in range(100):
+        points, which = at(np.arange(12) / 12, 1, random), random.choice(12, bad, replace=False)
+        share = random.uniform(0.2, 0.5, (bad, 1)) * random.choice([-1, 1], (bad, 1))
+        points[which] += share * (points[which] - OVAL.center)
+        warned += bool(fit_ellipse(points, "geometric").warnings)
+    assert fewest <= warned <= most
+
+
+@pytest.mark.parametrize(("length", "radius"), [(15, 4), (30, 3), (8, 6), (60, 10)])
+@pytest.mark.parametrize("turned", [False, True])
+def test_the_robust_fit_of_a_rods_pixels_is_about_its_size(length, radius, turned):
+    y, x = np.mgrid[-20:21, -80:81]
+    inside = np.hypot(np.maximum(np.abs(x) - length, 0), y) <= radius + 0.3
+    edge = inside & ~binary_erosion(inside)
+    points = np.column_stack([x[edge], y[edge]])
+    fit = fit_ellipse(points @ OVAL.axes if turned else points, "robust")
+    assert fit.b == pytest.approx(radius, rel=0.25)
+    assert fit.a == pytest.approx(length + radius, rel=0.3) or fit.warnings
+
+
+def test_a_warning_is_a_sentence_with_a_kind():
+    fit = fit_ellipse(two_clusters(np.random.default_rng(0)), "geometric")
+    added, own = pickle.loads(pickle.dumps(fit.with_warnings(FitWarning("cut", "Cut.")).warnings))
+    assert (added, added.kind, own.kind) == ("Cut.", "cut", WarningKind.CLUSTERS)
 
 
 def test_three_points_ask_for_more():

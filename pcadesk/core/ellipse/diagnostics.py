@@ -1,4 +1,8 @@
-"""Measures of how points lie: the evidence behind the warnings."""
+"""Statistics of points and residuals, on which the checks of a fit rest.
+
+The outlier test is the deletion test of Cook and Weisberg, "Residuals and Influence in Regression"
+(1982), for one point and for pairs.
+"""
 
 import math
 
@@ -7,6 +11,7 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.geometry import NearestPoints
 from pcadesk.core.ellipse.points import Points
+from pcadesk.core.ellipse.uncertainty import Uncertainty, sensitivity
 
 
 def arc_covered(t: Array) -> float:
@@ -15,31 +20,50 @@ def arc_covered(t: Array) -> float:
     return 1 - float(np.diff(t, append=t[0] + 2 * np.pi).max()) / (2 * np.pi)
 
 
-def gather_in(places: int, xy: Array, noise: float) -> bool:
-    """Say whether points (2, n), in order around an outline, form so few clumps of mere noise."""
-    steps = np.sort(np.hypot(*(xy - np.roll(xy, 1, axis=1))))
+def outlier_p_value(errors: Uncertainty, nearest: NearestPoints) -> float:
+    """Return the chance that noise alone makes one or two of a few points fit as badly as here."""
+    cos, sin, d = nearest
+    basis = np.linalg.qr((errors.changes @ sensitivity(errors.ellipse, cos, sin)).T).Q
+    rest = np.eye(len(d)) - basis @ basis.T  # One less the hat matrix.
+    own, dof = np.maximum(rest.diagonal(), 1e-9), len(d) - len(errors.changes)
+    if dof < 2:
+        return 1.0
+    # The shares of the sum of squares that are left without the worst point, and the worst pair.
+    left = max(1 - (d**2 / own).max() / (d @ d), 0)
+    p_value = len(d) * left ** ((dof - 1) / 2) / math.sqrt(math.pi * dof / 2)
+    if dof > 3:
+        i, j = np.triu_indices(len(d), 1)
+        saved = d[i] ** 2 * own[j] + d[j] ** 2 * own[i] - 2 * d[i] * d[j] * rest[i, j]
+        saved /= np.maximum(own[i] * own[j] - rest[i, j] ** 2, 1e-9)
+        p_value = min(p_value, len(i) * max(1 - saved.max() / (d @ d), 0) ** ((dof - 2) / 2))
+    return float(p_value)
+
+
+def is_clustered(places: int, errors: Uncertainty, nearest: NearestPoints) -> bool:
+    """Say whether the points gather at so few places on the outline, spread only by noise."""
+    t, noise = np.sort(nearest.t), errors.noise
+    z = errors.ellipse.a * np.cos(t) + 1j * errors.ellipse.b * np.sin(t)
+    steps = np.sort(np.abs(z - np.roll(z, 1)))
     within = steps[:-places].sum()
-    # A little more than the range of as many normal values as a clump holds.
-    clump = 2.4 * noise * math.sqrt(2 * math.log(len(steps) / places))
-    return bool(within < min(places * clump, steps.sum() / 4))
+    # A little more than the range of as many normal values as a cluster holds.
+    cluster = 2.4 * noise * math.sqrt(2 * math.log(len(steps) / places))
+    return bool(within < min(places * cluster, steps.sum() / 4))
 
 
-def runs_in_waves(nearest: NearestPoints) -> bool:
+def is_autocorrelated(nearest: NearestPoints) -> bool:
     """Say whether neighbours along the outline share their distance more than noise would."""
-    distances = nearest.distance[
-        np.unique(nearest.t, return_index=True)[1]
-    ]  # Repeats are no evidence.
+    distances = nearest.distance[nearest.t.argsort()]
     correlation = distances @ np.roll(distances, 1) / (distances @ distances)
     return bool(correlation > max(0.4, 2 / math.sqrt(len(distances))))
 
 
-def distance_from_uniform(shares: Array) -> float:
+def kolmogorov_distance(shares: Array) -> float:
     """Return Kolmogorov's distance between the values (n,) and an even spread from 0 to 1."""
     even = (np.arange(len(shares)) + 0.5) / len(shares)
     return float(np.abs(np.sort(shares) - even).max())
 
 
-def core_spread(points: Points) -> tuple[Array, int]:
+def trimmed_spread(points: Points) -> tuple[Array, int]:
     """Return the spread (2,) and the count of the points, less any too far out for a Gaussian."""
     count, xy = len(points), points.whitened()
     if count < 8:
@@ -51,7 +75,7 @@ def core_spread(points: Points) -> tuple[Array, int]:
     return np.sqrt(np.abs(variance[::-1])), near.shape[1]
 
 
-def follows_a_curve(points: Points) -> bool:
+def follow_a_conic(points: Points) -> bool:
     """Say whether the points keep close to some conic, which a cloud of them does not."""
     if len(points) < 10:
         return False
@@ -60,9 +84,9 @@ def follows_a_curve(points: Points) -> bool:
     return bool(weakest < (0.25 - 2.4 / len(points)) ** 2)
 
 
-def lie_along_lines(xy: Array) -> bool:
+def follow_lines(xy: Array) -> bool:
     """Say whether most of a few points (2, n) are in a row with their nearest neighbours."""
-    z = np.unique(xy[0] + 1j * xy[1])
+    z = xy[0] + 1j * xy[1]
     near = z[np.argsort(np.abs(z - z[:, None]))[:, : max(4, len(z) // 8)]]
     near -= near.mean(axis=1, keepdims=True)
     # |Σz²| = Σ|z|² on a line, and is near 0 for points that lie all around their mean.
@@ -86,7 +110,7 @@ def two_clusters(points: Points) -> float | None:
     return radius if sizeable and gap[0] > (1.5 + 20 / count) * radius else None
 
 
-def form_a_streak(points: Points) -> bool:
+def is_narrow(points: Points) -> bool:
     """Say whether the points lie in a narrow strip, and not just because one of them is far off."""
     length, width = np.ptp(np.sort(points.axes @ points.xy)[:, 1:-1], axis=1)
     return bool(width < 0.3 * length and points.spread[1] < 0.3 * points.spread[0])
