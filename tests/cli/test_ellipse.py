@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from pcadesk.cli import main
+from pcadesk.core.ellipse import FITS, Ellipse, FitMethod, Solution
 
 T = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 Z = 10 + 20j + np.exp(1j * math.radians(30)) * (5 * np.cos(T) + 2j * np.sin(T))
@@ -51,7 +52,7 @@ def test_the_text_gives_the_figures_and_what_pca_assumes(ellipse):
     assert lines[:3] == [
         "12 points",
         "",
-        "pca fit, for points spread evenly around a whole outline",
+        "pca fit. Assumes points at equal angles all the way round",
     ]
     assert {"centre 10, 20", "a 5", "angle 30 degrees", "area 31.4159", "b 2 +/- 0"} <= {*lines}
 
@@ -81,6 +82,24 @@ def test_one_impossible_default_fit_is_an_entry_and_not_a_failure(fits):
     assert found["geometric"] == {
         "error": "The geometric fit needs at least 5 distinct points, not 4."
     }
+
+
+def test_a_fit_that_is_added_to_the_registry_is_offered(fits, monkeypatch):
+    toy = FitMethod("Toy", "A toy", 3, lambda *_: Solution(Ellipse((0.0, 0.0), 2.0, 1.0, 0.0)))
+    monkeypatch.setitem(FITS, "toy", toy)
+    found = fits(OVAL, "--method", "toy")["toy"]
+    assert [*found["center"], found["a"], found["b"]] == pytest.approx([10, 20, 2, 1])
+
+
+@pytest.mark.parametrize("power", [-300, -99, 75, 99, 160, 306])
+@pytest.mark.parametrize("count", [6, 12])
+def test_extreme_values_give_finite_json_or_one_line(ellipse, power, count):
+    table = "".join(f"{z.real:.2f}e{power},{z.imag:.2f}e{power}\n" for z in Z[:count])
+    status, output, errors = ellipse(table, "--json", *(f"--method={name}" for name in FITS))
+    if abs(power) < 100:
+        assert json.loads(output)["fits"]["robust"]["a"] == pytest.approx(5 * 10.0**power, 0.05, 0)
+    else:
+        assert (status, errors.count("\n")) == (1, 1)
 
 
 def test_options_settle_the_columns_and_the_decimal_mark(fits):

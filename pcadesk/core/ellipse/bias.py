@@ -23,8 +23,8 @@ from pcadesk.core.ellipse.uncertainty import (
     stepped,
 )
 
-_NEGLIGIBLE = 0.4
-"""A bias of this many standard errors leaves a 95% interval holding 93%."""
+_NEGLIGIBLE = 0.25
+"""A bias of this many standard errors leaves a 95% interval holding 94%."""
 _DEGREE = 12
 """The highest power of p: 4 from the squared conic, and the rest from the weights."""
 _P, _Q = (np.add.outer(powers, powers) for powers in ([2, 1, 0, 1, 0, 0], [0, 1, 2, 0, 1, 0]))

@@ -15,9 +15,10 @@ from pcadesk.core.ellipse.uncertainty import Uncertainty, sensitivity
 
 
 def arc_covered(t: Array) -> float:
-    """Return the share of the turn that is left without the widest gap between the angles (n,)."""
+    """Return the share of the turn that the angles (n,) cover, less the widest gap or two."""
     t = np.sort(t)
-    return 1 - float(np.diff(t, append=t[0] + 2 * np.pi).max()) / (2 * np.pi)
+    gaps = np.diff(t, append=t[0] + 2 * np.pi) / (2 * np.pi)
+    return 1 - float(max(gaps.max(), gaps[gaps > 0.28].sum()))
 
 
 def outlier_p_value(errors: Uncertainty, nearest: NearestPoints) -> float:

@@ -122,7 +122,7 @@ class Ellipse:
         return self.axes.T * (self.a, self.b)
 
     def outline(self, count: int) -> Array:
-        """Return points (count, 2) at equal steps of t. The last is the first, which closes the line."""
+        """Return points (count, 2) at equal steps of t. The last repeats the first."""
         t = np.linspace(0, 2 * np.pi, count)
         return self.place(self.a * np.cos(t), self.b * np.sin(t))
 

@@ -47,7 +47,7 @@ def _fit(points: Points) -> Solution:
     area = 16 * points.spread.prod()  # Of a box around the points, over which outliers may fall.
     step = grid_step(few)
     best = _search(subsample, area, step)
-    if best is None:
+    if best is None or _is_two_sides(subsample, best):
         return fit_nearest(points)
     if _is_cluster(best) and best.inliers is not None:
         # Most points may lie in one place, as where a sensor rested, and the rest on the outline.
@@ -76,12 +76,18 @@ def _search(xy: Array, area: float, step: float) -> Solution | None:
     # A majority that fits well by chance shuts out good points. So try a wider limit too, and
     # all of the points unless many are far off.
     near = _agreeing(xy, best, step, widening=4)
-    for chosen in (near, ...) if best.unbounded or 0 < np.count_nonzero(~near) < 5 else (near,):
+    for chosen in (near, ...) if 0 < np.count_nonzero(~near) < 5 else (near,):
         with suppress(InputError):
             more = checked_points(xy.T[chosen], 6)
             start = gauss_newton(more.xy, fit_direct(more)).moved(more.mean)
             best = max(best, _refit(xy, start, step), key=evidence)
     return best
+
+
+def _is_two_sides(xy: Array, solution: Solution) -> bool:
+    """Say whether the inliers reach neither end, as when a rod's straight sides alone agree."""
+    cos, sin, _ = solution.ellipse.project(xy[:, solution.inliers])
+    return bool((solution.unbounded or np.abs(cos).max() < 0.8) and 0.2 < np.mean(sin > 0) < 0.8)
 
 
 def _is_cluster(solution: Solution) -> bool:

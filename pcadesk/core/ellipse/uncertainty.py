@@ -111,7 +111,7 @@ class Uncertainty:
             # On an arc, the errors are symmetric in the conic's coefficients, but far from it in
             # centre and size. So go to both ends of each interval in the conic, and cover both.
             loads = self.response.T @ gradients
-            loads *= self.t * self.noise / np.maximum(np.linalg.norm(loads, axis=0), 1e-300)
+            loads = loads / np.maximum(np.linalg.norm(loads, axis=0), 1e-300) * self.t * self.noise
             steps = conic_steps(ellipse, self.xy) @ self.response @ loads
             for i in (0, 1, 2, 3, 5):
                 ends = (stepped(ellipse, sign * steps[:, i]) for sign in (1, -1))
