@@ -47,7 +47,7 @@ def without_bias(xy: Array, fit: Uncertainty) -> Uncertainty:
     shift = bend / np.hypot(1, bend) / 2  # It levels off at a tip that is sharper than the noise.
     bias, higher_terms = moves @ shift, moves @ (shift * np.minimum(bend, 1) ** 2)
     size = float(np.linalg.norm(bias))  # In standard errors.
-    if np.linalg.norm(higher_terms) > _NEGLIGIBLE and (adjusted := _adjusted(xy, few, fit)):
+    if 2 * np.linalg.norm(higher_terms) > _NEGLIGIBLE and (adjusted := _adjusted(xy, few, fit)):
         return adjusted
     share = min(max(size / _NEGLIGIBLE - 1, 0), 1)
     corrected = stepped(ellipse, conic_steps(ellipse, few) @ fit.response @ bias * -share * noise)

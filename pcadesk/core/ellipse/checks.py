@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from pcadesk.core.ellipse import diagnostics
+from pcadesk.core.ellipse.closed_form import FitOptions
 from pcadesk.core.ellipse.geometric import Solution, fit_geometric
 from pcadesk.core.ellipse.geometry import Ellipse, NearestPoints
-from pcadesk.core.ellipse.pca import FitOptions
 from pcadesk.core.ellipse.points import Points, checked_points, distinct, sample
 from pcadesk.core.ellipse.uncertainty import CIRCLES_ONLY, Uncertainty
 from pcadesk.core.errors import InputError

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.algebraic import fit_direct
 from pcadesk.core.ellipse.checks import (
     ON_A_LINE,
     FitWarning,
@@ -19,9 +18,9 @@ from pcadesk.core.ellipse.checks import (
     check_pca,
     check_robust,
 )
+from pcadesk.core.ellipse.closed_form import FitOptions, fit_direct, fit_pca
 from pcadesk.core.ellipse.geometric import Solution, fit_circle, fit_geometric
 from pcadesk.core.ellipse.geometry import Ellipse, blocks
-from pcadesk.core.ellipse.pca import FitOptions, fit_pca
 from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, sample, sample_indices
 from pcadesk.core.ellipse.robust import fit_robust
 from pcadesk.core.errors import InputError

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.algebraic import algebraic_circle, fit_direct
 from pcadesk.core.ellipse.bias import without_bias
+from pcadesk.core.ellipse.closed_form import algebraic_circle, fit_direct
 from pcadesk.core.ellipse.geometry import Ellipse, blocks, normals
 from pcadesk.core.ellipse.points import SAMPLE, Points, distinct, grid_step, sample
 from pcadesk.core.ellipse.uncertainty import (

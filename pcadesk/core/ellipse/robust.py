@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.algebraic import fit_direct, monomials
+from pcadesk.core.ellipse.closed_form import fit_direct, monomials
 from pcadesk.core.ellipse.geometric import (
     LARGEST,
     Solution,

@@ -12,22 +12,21 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
-from pcadesk.files.points.layout import Layout
-from pcadesk.files.points.numbers import (
+from pcadesk.files.points.cells import (
+    COMMENT_MARKS,
+    SPACES,
     Cell,
+    Row,
+    content_lines,
     is_number,
     number,
     settle_decimal_mark,
+    split_rows,
     ungrouped,
     with_hyphens,
+    without_brackets,
 )
-from pcadesk.files.points.rows import (
-    COMMENT_MARKS,
-    SPACES,
-    Row,
-    content_lines,
-    split_rows,
-)
+from pcadesk.files.points.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -57,24 +56,24 @@ class Body:
         if separator != ";" and not any(sign_of_commas in block for block in blocks):
             # Points are decimal ones then, unless the first rows show that they part thousands.
             blocks = () if separator == "," else blocks[:1]
-        cells = self._telling_cells(blocks, progress)
+        cells = self._numeric_cells(blocks, progress)
         return settle_decimal_mark(cells, self.columns, separator == ";")
 
-    def _telling_cells(self, blocks: tuple[str, ...], progress: Progress) -> Iterator[Cell]:
+    def _numeric_cells(self, blocks: tuple[str, ...], progress: Progress) -> Iterator[Cell]:
         """Yield the cells of numbers, from the blocks that may have a decimal mark."""
         others = [column for column in self.layout.numeric if column not in self.columns]
         line = self.layout.first_rows[0].line
         for block in blocks:
             progress(0)
-            plain = not any(mark in block for mark in ".,") or self._is_whole(block)
-            # The chosen columns speak first: another may be a date or a version.
+            plain = not any(mark in block for mark in ".,") or self._has_only_integers(block)
+            # The chosen columns come first, since another may hold a date or a version.
             for columns in () if plain else (self.columns, others):
                 for row in self._rows(block, line):
                     yield from (Cell(row.line, column, row.cell(column)) for column in columns)
             line += len(block.splitlines())
 
-    def _is_whole(self, block: str) -> bool:
-        """Say whether the chosen columns can be read with both decimal marks taken away."""
+    def _has_only_integers(self, block: str) -> bool:
+        """Say whether the chosen columns can be read without any decimal mark."""
         separator = self.layout.separator
         text = _in_cells(with_hyphens(block), separator, lambda cells: cells.replace(",", "?"))
         return self._load(text.replace(".", "?").splitlines()) is not None
@@ -82,7 +81,7 @@ class Body:
     def _read_quickly(self, block: str, decimal: str) -> tuple[Array | None, int]:
         """Return the points (n, 2) if numpy can read the block, and its number of lines."""
         separator = self.layout.separator
-        lines = _respelled(block, separator, decimal).splitlines()
+        lines = _respelled(without_brackets(block), separator, decimal).splitlines()
         has_comments = any(mark[0] in block and mark in block for mark in COMMENT_MARKS)
         points = None if has_comments else self._load(lines)
         if points is None:
@@ -119,10 +118,12 @@ class Body:
         header = self.layout.names[x], self.layout.names[y]
         for row in split_rows(block.splitlines(), self.layout.separator, line):
             cells = row.cell(x), row.cell(y)
-            if not row.is_comment and (cells != header if any(cells) else self._is_misfit(row)):
+            if not row.is_comment and (
+                cells != header if any(cells) else self._has_wrong_length(row)
+            ):
                 yield row
 
-    def _is_misfit(self, row: Row) -> bool:
+    def _has_wrong_length(self, row: Row) -> bool:
         """Say whether a row's length shows that its cells are not in their columns."""
         if any(map(is_number, row.cells[len(self.layout.names) :])):
             return True
@@ -136,7 +137,7 @@ class Body:
             if (value := number(row.cell(column), decimal)) is None:
                 raise InputError(f"line {row.line} {self._fault(row, column, decimal)}.")
             point.append(value)
-        if self._is_misfit(row):
+        if self._has_wrong_length(row):
             width = len(self.layout.names)
             hint = "; a number with a comma in it needs quotes"
             raise InputError(
@@ -158,7 +159,6 @@ class Body:
 
 def _respelled(block: str, separator: str, decimal: str) -> str:
     """Return the block with its numbers as numpy writes them."""
-
     block = _in_cells(with_hyphens(block), separator, lambda cells: ungrouped(cells, decimal))
     if decimal == ".":
         return block

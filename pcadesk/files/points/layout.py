@@ -1,13 +1,19 @@
-"""How a table is laid out, judged from its first lines: the separator, and where the data lie."""
+"""How a table is laid out, judged from its first lines: separator, names and data."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
 from pcadesk.core.errors import InputError
-from pcadesk.files.points.names import find_names, heads_x_and_y, is_index_name
-from pcadesk.files.points.numbers import is_number, stands_for_number
-from pcadesk.files.points.rows import SPACES, Row, split_line, split_rows
+from pcadesk.files.points.cells import (
+    SPACES,
+    Row,
+    is_number,
+    split_line,
+    split_rows,
+    stands_for_number,
+)
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _HEADS = (100, 1000, 10_000)
@@ -15,8 +21,10 @@ _HEADS = (100, 1000, 10_000)
 _TYPICAL = 20
 """How many rows of numbers show what the table's rows are like."""
 _WIDE = 200
-"""One row of more numbers than this shows it too."""
+"""A single row with more numbers than this is enough for that."""
 _SUMMARIES = {"mean", "average", "median", "sd", "std", "stdev", "min", "max", "sum", "total"}
+_UNIT = re.compile(r"[(\[].*[)\]]|[-:%°]+|[nµμumck]?m|px|pixels?|in|m?s|deg|[nµμum][TGV]")
+_INDEX_NAMES = {"", "#", "id", "i", "n", "no", "no.", "nr", "nr.", "index", "point", "unnamed: 0"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Layout:
 
 def find_layout(blocks: list[str]) -> Layout:
     separator, rows = _head(blocks)
-    # A preamble may hold numbers too, so the last rows that were looked at speak for the table.
+    # A preamble may hold numbers too, so judge the table by the last of these rows.
     typical = [row for row in rows if len(row.numbers) >= 2][-_TYPICAL:]
     if not typical:
         raise InputError(_why_no_pairs(rows))
@@ -49,12 +57,12 @@ def find_layout(blocks: list[str]) -> Layout:
 
     first = _first_data_row(rows, numeric, width)
     data = [row for row in rows[first:] if not row.is_comment]
-    counted = _counts_rows(data, numeric[0])
+    counted = counts_rows(data, numeric[0])
     row_names = numeric[0] == (0 if counted else 1)
-    names = find_names(rows[max(first - 3, 0) : first], separator, width, numeric, row_names)
+    names = _find_names(rows[max(first - 3, 0) : first], separator, width, numeric, row_names)
     is_index = counted or (any(names) and all(map(is_index_name, names[numeric[0] :][:1])))
     index = numeric[0] if is_index else None
-    body = _from_line(blocks, data[0].line)
+    body = from_line(blocks, data[0].line)
     if not _is_summary(data[0]):
         body[-2:] = [_without_summary("".join(body[-2:]), separator)]
     return Layout(separator, names, numeric, index, tuple(data), tuple(body))
@@ -72,7 +80,7 @@ def _head(blocks: list[str]) -> tuple[str, list[Row]]:
     return separator, rows
 
 
-def _from_line(blocks: list[str], line: int) -> list[str]:
+def from_line(blocks: list[str], line: int) -> list[str]:
     rest = iter(blocks)
     while len(lines := next(rest).splitlines(keepends=True)) < line:
         line -= len(lines)
@@ -90,9 +98,9 @@ def _best_split(lines: list[str]) -> tuple[str, list[Row]]:
     if two_words and len({len(row.cells) for row in splits.get("\t", ())}) > 1:
         del splits["\t"]
 
-    def merit(separator: str) -> float:
+    def score(separator: str) -> float:
         """Count the rows of numbers. A row with one number counts only to break a tie."""
-        # Commas and spaces also stand inside numbers, dates and remarks, where they leave scraps.
+        # Commas and spaces also stand inside numbers, dates and remarks, and so count for less.
         doubtful, total = separator in (",", SPACES), 0.0
         for row in splits[separator]:
             numbers = sum(not row.cells[column].endswith(",") for column in row.numbers)
@@ -100,7 +108,7 @@ def _best_split(lines: list[str]) -> tuple[str, list[Row]]:
                 total += (numbers / len(row.cells) if doubtful else 2) * (numbers > 1 or 1e-3)
         return total
 
-    best = max(splits, key=merit)
+    best = max(splits, key=score)
     return best, splits[best]
 
 
@@ -148,7 +156,7 @@ def _is_data(row: Row, below: Row, numeric: tuple[int, ...], width: int, headed:
     return headed or not (starts_with_a_word and set_apart)
 
 
-def _counts_rows(data: list[Row], column: int) -> bool:
+def counts_rows(data: list[Row], column: int) -> bool:
     cells = [row.cell(column).removesuffix(".") for row in data[:5]]
     if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 12 for cell in cells):
         return False
@@ -167,3 +175,53 @@ def _without_summary(text: str, separator: str) -> str:
     ):
         lines.pop()
     return "".join(lines)
+
+
+def bare_name(name: str) -> str:
+    """Return a column's name in lower case and without its unit: "x" for "X (µm)" or "x / mm"."""
+    return re.split(r"[(\[/,]| in ", name, maxsplit=1)[0].strip().casefold()
+
+
+def is_index_name(name: str) -> bool:
+    return name.casefold() in _INDEX_NAMES
+
+
+def heads_x_and_y(row: Row) -> bool:
+    return {"x", "y"} <= set(map(bare_name, row.cells))
+
+
+def _find_names(
+    above: list[Row], separator: str, width: int, numeric: tuple[int, ...], row_names: bool
+) -> tuple[str, ...]:
+    """Return one name a column, empty where there is none.
+
+    The data have `width` cells a row. With `row_names`, the first is a label or a running number.
+    """
+    last = [bare_name(name) for row in above[-1:] for name in _headings(row, separator) if name]
+    if last in (["x"], ["y"]):
+        raise InputError(f"line {above[-1].line} heads only one column, and points need two.")
+    headers = []
+    for row in reversed(above):
+        names = _headings(row, separator)
+        if row_names and names[0] and len(names) == width - 1 == numeric[-1]:
+            names = ["", *names]  # R and pandas leave the column of row names unheaded.
+        is_prose = (separator == SPACES or row.is_comment) and len(names) != width
+        if heads_x_and_y(row) and not (is_prose and len(names) > width):
+            # Not padded: numbers beyond the last name are a sign of commas inside numbers.
+            return tuple(names) if len(names) <= numeric[-1] else _padded(names, width)
+        named = sum(bool(names[column]) for column in numeric if column < len(names))
+        if named >= max(2, len(numeric) - 1) and not is_prose:
+            headers.append(names)
+    best = min(
+        headers, key=lambda names: all(map(_UNIT.fullmatch, filter(None, names))), default=[]
+    )
+    return _padded(best, width)
+
+
+def _headings(row: Row, separator: str) -> list[str]:
+    """Return a row's cells, with "x" and "(mm)" together again where a space parted them."""
+    return re.split(r" (?![(\[])", " ".join(row.cells)) if separator == SPACES else row.cells
+
+
+def _padded(names: list[str], width: int) -> tuple[str, ...]:
+    return (*names, *[""] * (width - len(names)))

@@ -7,6 +7,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pcadesk.core.errors import InputError, cause_of
@@ -21,7 +22,8 @@ _PIECE = 1 << 16
 _LONGEST_LINE = 1 << 20
 # A table of numbers has too few letters to tell more code pages apart, and is alike in all of them.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
-_NOT_TEXT = "it is not text; save a spreadsheet as CSV first."
+_NOT_TEXT = "it is a binary file, not a table in text."
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _LIST_OF_PAIRS = re.compile(r"(\w+ ?= ?)?([\w.]*array)?[(\[{]+[-+.\de]+[, ]", re.IGNORECASE)
 _BETWEEN_PAIRS = re.compile(r"(?<=[)\]}])[,;]? ?(?=[(\[{][-+.\d])")
 
@@ -47,6 +49,16 @@ def file_blocks(path: Path, progress: Progress) -> list[str]:
 
 def text_blocks(text: str) -> list[str]:
     return _collect(text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+
+
+def check_format(path: Path) -> None:
+    """Raise `InputError` if the file is of a known format that holds no table in text."""
+    start = b""
+    if path.is_file():  # A pipe cannot be read again.
+        with suppress(OSError), path.open("rb") as file:
+            start = file.read(4096)
+    if path.suffix.lower() in _WORKBOOKS and b"\0\0" in start:  # Some such files are text.
+        raise InputError("it is a workbook; save the sheet as CSV, or copy its cells.")
 
 
 def _encoding(start: bytes) -> str:

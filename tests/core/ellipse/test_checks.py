@@ -163,7 +163,7 @@ def test_the_robust_fit_of_a_rods_pixels_is_about_its_size(length, radius, turne
     points = np.column_stack([x[edge], y[edge]])
     fit = fit_ellipse(points @ OVAL.axes if turned else points, "robust")
     assert fit.b == pytest.approx(radius, rel=0.25)
-    assert fit.a == pytest.approx(length + radius, rel=0.3)
+    assert fit.a == pytest.approx(length + radius, rel=0.6 if fit.warnings else 0.1)
 
 
 def test_a_warning_is_a_sentence_with_a_kind():

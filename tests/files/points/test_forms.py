@@ -85,6 +85,22 @@ SAME = {
     "brackets": "(1210.5, 7.25)\n(-2.75, 6)\n(0.5, -8.125)\n",
     "a printed array": "[[1210.5    7.25 ]\n [  -2.75   6.   ]\n [   0.5   -8.125]]\n",
     "a list on one line": "[(1210.5, 7.25), (-2.75, 6), (0.5, -8.125)]",
+    "napari": "index,axis-0,axis-1\n0,7.25,1210.5\n1,6,-2.75\n2,-8.125,0.5\n",
+    "napari in a stack": "index,shape-type,vertex-index,axis-0,axis-1,axis-2\n"
+    "0,path,0,4,7.25,1210.5\n0,path,1,4,6,-2.75\n0,path,2,4,-8.125,0.5\n",
+    "regionprops": "label,bbox-0,bbox-1,centroid-0,centroid-1,centroid_local-0,centroid_local-1\n"
+    "1,0,0,7.25,1210.5,1,1\n2,0,0,6,-2.75,1,1\n3,0,0,-8.125,0.5,1,1\n",
+    "row and column": "Row (px),Column (px)\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
+    "r and c": "r c\n7.25 1210.5\n6 -2.75\n-8.125 0.5\n",
+    "ImageJ's labels": "Label,X,Y\na.tif:1,1210.5,7.25\na.tif:5,-2.75,6\na.tif:2,0.5,-8.125\n",
+    "numbered names": "Cell 4,1210.5,7.25\nCell 9,-2.75,6\nCell 12,0.5,-8.125\n",
+    "a column of times": "A,9:15:10,1210.5,7.25\nA,9:15:11,-2.75,6\nA,9:15:12,0.5,-8.125\n",
+    "named points": "A: 1210.5, 7.25\nB: -2.75, 6\nC: 0.5, -8.125\n",
+    "a log with a header": "9:15:10 -> y,x\n9:15:11 -> 7.25,1210.5\n9:15:12 -> 6,-2.75\n"
+    "9:15:13 -> -8.125,0.5\n",
+    "a log with messages and cut ends": "5 Y:1\nGain: 2\nX:1210.5 Y:7.25\nBattery: 3.7 V\n"
+    "X:-2.75 Y:6\nX:0.5 Y:-8.125\nX:1",
+    "labels and decimal commas": "X=1210,5 Y=7,25\nX=-2,75 Y=6\nX=0,5 Y=-8,125\n",
     "JSON": "[\n [1210.5, 7.25],\n [-2.75, 6],\n [0.5, -8.125]\n]\n",
 }
 
@@ -92,6 +108,59 @@ SAME = {
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_every_form_gives_the_same_points(text):
     assert parse_table(text, "t").points().tolist() == POINTS
+
+
+STAMPS = [
+    "",
+    "09:15:1{i}.100 -> ",
+    "09:15:1{i}.100 > ",
+    "[2024-03-01 09:15:1{i}.5] ",
+    "[  1{i}.50] ",
+]
+STAMPS += ["2024-03-01 09:15:10,12{i} - INFO - ", "I (15{i}) imu: ", "15{i} ms: ", "15{i}:"]
+STAMPS += ["Mon Jan  4 09:15:1{i} > "]
+UNLABELLED = ["Mag: {x},{y},9.5", "Raw:{x}, {y}, 9", "Mag {x};{y};9.5", "HMC5883: ({x}, {y}, 9) uT"]
+LABELLED = [
+    "X:{x} Y:{y} Z:9",
+    "y = {y}, x = {x}",
+    "Mag X: {x} m/s^2\tY: {y} m/s^2",
+    "mx:{x},my:{y}",
+]
+LABELLED += ['{{"t": 1{i}, "x": {x}, "y": {y}}}', "X (uT): {x} | Y (uT): {y}"]
+
+
+def log(form):
+    lines = (form.format(i=i, x=x, y=y) + "\r\n" for i, (x, y) in enumerate(POINTS))
+    return parse_table("".join(lines), "log")
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+def test_a_log_gives_its_values_whatever_stands_around_them(stamp):
+    for form in ["{x},{y}", "{x}\t{y}", *LABELLED]:
+        assert log(stamp + form).points().tolist() == POINTS, form
+    for form in ["{x},{y},9.5", *UNLABELLED]:
+        assert log(stamp + form).points((1, 2)).tolist() == POINTS, form
+        with pytest.raises(AmbiguousColumns, match="3 columns"):
+            log(stamp + form).points()
+
+
+@pytest.mark.parametrize("stamp", ["2024-03-01T09:15:1{i}Z ", "9:15:1{i}\t", "15{i} ", "Mag "])
+def test_a_stamp_that_only_a_space_parts_from_x_does_not_hide_it(stamp):
+    assert log(stamp + "{x},{y},9.5").points((1, 2)).tolist() == POINTS
+
+
+@pytest.mark.parametrize("between", ["\n", " "])
+def test_two_sensors_in_one_log_are_not_mixed(between):
+    table = log("Accel: 1.5,{i},3" + between + "Mag: {x},{y},9")
+    with pytest.raises(AmbiguousColumns, match="Accel 1"):
+        table.points()
+    assert table.points(("Mag 1", "Mag 2")).tolist() == POINTS
+
+
+@pytest.mark.parametrize("line", ["Mag: 1.5", "Mag: nan,2", "Mag: 1.5,2Mag: 3,4", "Mag: 1,2,3"])
+def test_a_damaged_line_of_a_log_is_named(line):
+    with pytest.raises(InputError, match="line 4 "):
+        parse_table("Mag: 1.5,2\n" * 3 + line + "\nMag: 3,4\n", "t").points()
 
 
 @pytest.mark.parametrize(
@@ -161,7 +230,7 @@ def test_a_bad_row_is_named_by_its_line(header, line, row):
         ("\t126\n5\t6\n7\t8\n", "line 1 has no value in column 1"),
         ("t x y\n.1 5 6\n.2 7\n.3 8 9\n", "line 3"),
         ("x,1,2,3,4,5\ny,6,7,8,9,5\n", "one point a row"),
-        ("PK\3\4\0\0\10\0!", "save a spreadsheet as CSV"),
+        ("PK\3\4\0\0\10\0!", "a binary file"),
     ],
 )
 def test_what_is_no_table_of_points_is_refused_with_the_cause(text, cause):
@@ -203,6 +272,7 @@ def test_columns_that_are_not_there_are_refused(columns):
         ("1,234\t5\n", 1234, 1.234),
         ('"1,234",5\n', 1234, 1.234),
         ("1.234;987\n", 1.234, 1234),
+        ("1.234;5.678\n", 1.234, 1234),
         ("1.234\t5\n987\t6\n", 1.234, 1234),
         ("1.234 400\n1.300 450\n", 1.234, 1234),
     ],
@@ -222,7 +292,7 @@ def test_the_user_settles_numbers_that_read_both_ways(text, by_point, by_comma):
         ("1.234;5\n7,5;6\n", 1234),
         ("1,234\t5\n7.5\t6\n", 1234),
         ("1.234\t5\n2.345\t6\n", 1.234),
-        ("1.234;5.678\n", 1.234),
+        ("1.234;0.678\n", 1.234),
         ("12.500\t512\n13\t498.250\n", 12.5),
         ("x;y;z\n1,234;5;0,5\n", 1.234),
         ("5;6\n" * 40_000 + "7,5;6\n", 5),

@@ -62,6 +62,8 @@ def damaged_tables(count):
         "Title\n\nid;X (mm);Y (mm);note\n1;1,5;2;a\n2;3;4,25;b\n3;-5;1.006,5;\n",
         '1,234.5\t-12,345,678\n"7,000"\t0.125\n100\t2,001.25\n',
         'x,y\n"1,234.5",100\n200,"-12,345"\n',
+        "(1.5, 2)\n(3, 4.25),\n[-5, 6]\n",
+        "9:15:10 -> X:1.5 Y:2\n9:15:11 -> X:3 Y:4\nM: 5,6\n9:15:12 -> X:7 Y:8\n",
         '# u v\n1 2e3\n3 4\n"5" 6\n',
         " \tLabel\tX\tY\n1\ta\t2.5\t3\n2\tb\t4\t5\n3\tMean\t6\t7\n",
         'a,b,c\n"1,5","2,5",x\n"3,5",4,"y"\n5,6,z\n',
@@ -111,6 +113,21 @@ def test_any_bytes_give_points_or_one_sentence(tmp_path, data):
         assert "noise.csv" in str(error)
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "cause"),
+    [
+        ("a.xlsx", b"PK\3\4", "a workbook; save the sheet as CSV"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n", "its format is PNG"),
+        ("a.parquet", b"PAR1\x15", "its format is Parquet"),
+        ("a.dat", b"\1\2\xff", "a binary file"),
+    ],
+)
+def test_a_file_that_is_not_text_is_called_what_it_is(tmp_path, name, start, cause):
+    (tmp_path / name).write_bytes(start + bytes(7) + bytes(range(256)))
+    with pytest.raises(InputError, match=cause):
+        read_points(tmp_path / name)
+
+
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: no such file"):
         read_points(tmp_path / "absent.csv")
@@ -148,7 +165,7 @@ def test_an_endless_line_is_refused():
     ("rows", "size", "cause"),
     [
         (0, 3 * 10**9, "3.0 GB, and the limit"),
-        (0, 19 * 10**8, "not text"),
+        (0, 19 * 10**8, "binary file"),
         (19 * 10**6, None, "not enough memory"),
     ],
 )
