@@ -155,11 +155,16 @@ def in_quotes(text):
     return '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1]
 
 
+def in_brackets(text):
+    return "(" + text.partition("\n")[2].replace("\n", ")\n(")[:-1]
+
+
 TABLES = {
     "table of 1,000,000 rows": partial(time_table, 10**6),
     "table with decimal commas": partial(time_table, 10**6, as_in_germany, "cp1252"),
     "table in UTF-16": partial(time_table, 10**6, lambda text: text.replace(",", "\t"), "utf-16"),
     "table with thousands commas": partial(time_table, 10**6, with_thousands),
     "table in quotes": partial(time_table, 10**6, in_quotes),
+    "table of (x, y) lines": partial(time_table, 10**6, in_brackets),
     "ten million rows": partial(time_table, 10**7),
 }

@@ -14,7 +14,6 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.diagnostics import is_autocorrelated
 from pcadesk.core.ellipse.geometry import Ellipse, blocks
-from pcadesk.core.ellipse.points import SAMPLE, sample
 from pcadesk.core.ellipse.uncertainty import (
     UNIT_CIRCLE,
     Uncertainty,
@@ -31,14 +30,16 @@ _P, _Q = (np.add.outer(powers, powers) for powers in ([2, 1, 0, 1, 0, 0], [0, 1,
 """(6, 6): the powers of p and q in each product of two of a conic's terms."""
 
 
-def without_bias(xy: Array, fit: Uncertainty) -> Uncertainty:
-    """Return the least-squares fit of the points (2, n), or a better one if it is biased."""
+def without_bias(xy: Array, few: Array, fit: Uncertainty) -> Uncertainty:
+    """Return the least-squares fit of the points (2, n), or a better one if it is biased.
+
+    `few` (2, m) is a sample of the points.
+    """
     ellipse, noise, count = fit.ellipse, fit.noise, xy.shape[1]
     a, b = ellipse.a, ellipse.b
     at_most = noise * a / b**2 * math.sqrt(count) / 2
     if at_most < _NEGLIGIBLE or fit.dof < 10 or noise > 0.3 * b:  # Or they follow no outline.
         return fit
-    few = sample(xy, SAMPLE)
     cos, sin, distance = nearest = ellipse.project(few)
     if is_autocorrelated(nearest) or np.abs(distance).max() > 6 * noise:
         return fit  # The distances come from another shape or from outliers, not from noise.

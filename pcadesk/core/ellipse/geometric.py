@@ -63,26 +63,30 @@ def fit_geometric(points: Points) -> Solution:
 
 def fit_nearest(points: Points) -> Solution:
     """Return the geometric fit in the points' own units."""
-    return _fit(points, [fit_direct(points), algebraic_circle(points)], ANY_ELLIPSE)
+    return _fit(points, fit_direct(points), ANY_ELLIPSE)
 
 
 def fit_circle(points: Points) -> Solution:
-    return _fit(points, [algebraic_circle(points)], CIRCLES_ONLY)
+    return _fit(points, algebraic_circle(points), CIRCLES_ONLY)
 
 
-def _fit(points: Points, starts: list[Ellipse], changes: Array) -> Solution:
+def _fit(points: Points, start: Ellipse, changes: Array) -> Solution:
     few = sample(points.xy, SAMPLE) if len(points) > SAMPLE else points.xy
-    start = min(starts, key=lambda ellipse: np.square(ellipse.project(few).distance).sum())
+    if start.radii(few).std() > 0.05:  # On a short, noisy arc a circle is the better start.
+        starts = start, algebraic_circle(points)
+        start = min(starts, key=lambda ellipse: np.square(ellipse.project(few).distance).sum())
     solution = gauss_newton(few, start, changes)
     xy = without_copies(points.xy, solution)
-    return unbiased(xy, solution if xy is few else gauss_newton(xy, solution.ellipse, changes))
+    if xy is not few:
+        solution = gauss_newton(xy, solution.ellipse, changes)
+    return unbiased(xy, few if xy is points.xy else sample(xy, SAMPLE), solution)
 
 
-def unbiased(xy: Array, solution: Solution) -> Solution:
-    """Return the fit of the points (2, n), corrected for bias where that matters."""
+def unbiased(xy: Array, few: Array, solution: Solution) -> Solution:
+    """Return the fit of the points (2, n), corrected for bias by their sample `few` if need be."""
     if solution.unbounded or solution.uncertainty is None:
         return solution
-    errors = without_bias(xy, solution.uncertainty)
+    errors = without_bias(xy, few, solution.uncertainty)
     return replace(solution, ellipse=errors.ellipse, uncertainty=errors)
 
 

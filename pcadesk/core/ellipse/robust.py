@@ -59,7 +59,7 @@ def _fit(points: Points) -> Solution:
     best = _refit(xy, best, step, rounds=2 if len(points) > SAMPLE else 20)
     inliers = best.inliers if xy is points.xy else _agreeing(points.xy, best, step)
     kept = xy[:, best.inliers]
-    best = unbiased(kept, best)
+    best = unbiased(kept, sample(kept, SAMPLE), best)
     # Choosing the inliers adds to the errors: in simulations, a tenth when 30% are outliers.
     errors, widening = best.uncertainty, 1 + (1 - kept.size / xy.size) / 3
     errors = errors and replace(errors, response=widening * errors.response)

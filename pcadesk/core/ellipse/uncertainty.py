@@ -107,7 +107,7 @@ class Uncertainty:
         """Return the half-widths of the 95% intervals, with the keys of `std_errors`."""
         ellipse, gradients = self.ellipse, self._gradients()
         widths = self.t * self.error_of(gradients)
-        if self.relative_error() > 0.003:
+        if self.relative_error() > 0.01:
             # On an arc, the errors are symmetric in the conic's coefficients, but far from it in
             # centre and size. So go to both ends of each interval in the conic, and cover both.
             loads = self.response.T @ gradients

@@ -206,7 +206,7 @@ def _image_axes(layout: Layout) -> list[tuple[int, int]]:
     """
     axes: defaultdict[str, dict[int, int]] = defaultdict(dict)
     for column, name in enumerate(layout.names):
-        if column in layout.numeric and (found := _AXIS.fullmatch(bare_name(name))):
+        if (found := _AXIS.fullmatch(bare_name(name[:100]))) and column in layout.numeric:
             number = int(found["number"] or found["word"].startswith("c"))
             axes[found["stem"] or found["before"]][number] = column
     pairs = {
