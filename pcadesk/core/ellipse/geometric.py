@@ -142,15 +142,15 @@ def gauss_newton(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> S
     limit = LARGEST * math.sqrt(few.var(axis=1).sum())
     largest = max(limit, 2 * ellipse.a)
     # A large set starts from the fit of a sample, and stops far inside its standard errors.
-    tries, tolerance = (300, 1e-14) if count <= SAMPLE else (12, 1e-3 / count)
+    tries, tolerance = (300, 1e-11) if count <= SAMPLE else (12, 0.1 / count)
     inverse, gain, cost = _linearise(xy, ellipse, changes)
-    share, unbounded = 1.0, False
+    share, unbounded, last = 1.0, False, None
     for _ in range(tries):
-        rounding = count * (1e-15 * ellipse.a) ** 2
-        if share * (gain @ gain) <= tolerance * cost + rounding:
-            break
         step = conic_steps(ellipse, few) @ (changes.T @ inverse @ gain)
         trial = stepped(ellipse, step)
+        if share * (gain @ gain) <= tolerance * cost + count * (1e-15 * ellipse.a) ** 2:
+            last = trial if share == 1 else None  # This step is too small to need checking.
+            break
         unbounded = changes is ANY_ELLIPSE and trial is None
         if unbounded and ellipse.a > largest / 4:
             break
@@ -163,10 +163,10 @@ def gauss_newton(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> S
         share /= 2
     unbounded |= changes is ANY_ELLIPSE and ellipse.a > limit
     if count <= free:
-        return Solution(ellipse, unbounded=unbounded)
+        return Solution(last or ellipse, unbounded=unbounded)
     noise = math.sqrt(cost / (count - free))
     errors = Uncertainty(ellipse, changes.T @ inverse, noise, count - free, few)
-    return Solution(ellipse, errors, unbounded=unbounded)
+    return Solution(last or ellipse, errors.about(last) if last else errors, unbounded=unbounded)
 
 
 def _linearise(xy: Array, ellipse: Ellipse, changes: Array) -> tuple[Array, Array, float]:

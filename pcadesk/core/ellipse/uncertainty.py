@@ -80,20 +80,23 @@ class Uncertainty:
 
     def scaled(self, factors: Array) -> "Uncertainty":
         """Return the errors after x and y are multiplied by the factors (2,). `noise` is kept."""
-        old, new = self.ellipse, self.ellipse.scaled(factors)
+        new = self.ellipse.scaled(factors)
+        xy = self.xy * factors[:, None]
+        return replace(self, ellipse=new, response=self._mapped(new, factors), xy=xy)
+
+    def about(self, ellipse: Ellipse) -> "Uncertainty":
+        """Return the same errors for a nearby ellipse, whose axes may point another way."""
+        return replace(self, ellipse=ellipse, response=self._mapped(ellipse, np.ones(2)))
+
+    def _mapped(self, new: Ellipse, factors: Array) -> Array:
+        """Return the response as changes of the new ellipse, which is this one scaled."""
+        old = self.ellipse
         linear = new.axes * factors @ old.axes.T
         turn = linear * (old.a, old.b) / [[new.a], [new.b]]  # From the old t to the new.
         du, dv, da, db, shear = self.response
         strain = linear @ np.transpose([[da, 0 * da], [shear, db]], (2, 0, 1)) @ turn.T
         (da, back), (shear, db) = strain.transpose(1, 2, 0)
-        response = np.vstack([linear @ [du, dv], da, db, shear + back * new.b / new.a])
-        return replace(self, ellipse=new, response=response, xy=self.xy * factors[:, None])
-
-    def about(self, ellipse: Ellipse) -> "Uncertainty":
-        """Return the same errors for a nearby ellipse, whose major axis may point the other way."""
-        sign = math.copysign(1, math.cos(ellipse.angle - self.ellipse.angle))
-        response = self.response * [[sign], [sign], [1], [1], [1]]
-        return replace(self, ellipse=ellipse, response=response)
+        return np.vstack([linear @ [du, dv], da, db, shear + back * new.b / new.a])
 
     def error_of(self, weights: Array) -> Array:
         """Return the standard errors (n,) of weighted sums (5, n) of the changes."""
