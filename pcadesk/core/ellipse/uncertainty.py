@@ -124,8 +124,8 @@ class Uncertainty:
                 )
                 widths[i] *= min(max(reach / widths[i] - 0.1, 1), 20) if widths[i] else 1
         if self.changes is ANY_ELLIPSE:
-            # Noise makes a circle oval, whichever way it points: a is too long, and b too short.
-            widths[2:4] *= 1 + 0.15 * min(widths[4] / 0.4, 1) ** 2
+            # Near a circle, where the angle is loose, noise makes a too long and b too short.
+            widths[2:4] *= np.interp(widths[4], (0.2, 0.4), (1, 1.15))
         return _named(widths)
 
     def _gradients(self) -> Array:
