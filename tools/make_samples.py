@@ -13,16 +13,17 @@ import tifffile
 from PIL import Image
 from PySide6.QtGui import QImage
 from sklearn.datasets import load_digits
+from spectral.io import envi
 
 from pcadesk.files.resources import RESOURCES
-from tools import faces, micrographs
+from tools import faces, micrographs, painting
 
 SAMPLES = RESOURCES / "samples"
 PEOPLE, PICTURES_EACH = 10, 30
 
 
 def copy_photos():
-    for name in ("coffee.png", "chelsea.png", "camera.png"):
+    for name in ("coffee.png", "chelsea.png", "camera.png", "coins.png"):
         shutil.copyfile(files("skimage.data") / name, SAMPLES / name)
 
 
@@ -62,6 +63,12 @@ def write_micrographs(random):
     _write_imagej("cells.tif", cells, micrographs.CELLS_MICRONS_PER_PIXEL, axes="YX")
 
 
+def write_painting(random):
+    wavelengths, cube = painting.photograph(random)
+    metadata = {"wavelength": wavelengths.tolist(), "wavelength units": "nm"}
+    envi.save_image(SAMPLES / "painting.hdr", cube, metadata=metadata, force=True)
+
+
 def write_worked_example():
     rows = np.array([[1, 1, 0, 2], [0, 2, 1, 3], [1, 0, 0, 2], [2, 1, 0, 0]], np.uint8)
     _write_imagej("worked-example.tif", rows.reshape(4, 2, 2), axes="ZYX", compress=False)
@@ -94,6 +101,7 @@ if __name__ == "__main__":
     write_digits()
     write_faces(np.random.default_rng(1))
     write_micrographs(np.random.default_rng(2))
+    write_painting(np.random.default_rng(4))
     write_worked_example()
     write_outline(np.random.default_rng(3))
     write_icon()

@@ -20,8 +20,8 @@ from pcadesk.core.preprocessing import SCALINGS
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.quality import rms_error
 from pcadesk.core.wording import count, decibels, number, percent
-from pcadesk.document.image_set import ImageSet
-from pcadesk.document.images import Crop, Exclusion, Recipe, analyse, project
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.images import Crop, Exclusion, Recipe, analyse
 from pcadesk.files import results
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
@@ -108,12 +108,18 @@ def run(arguments: argparse.Namespace) -> None:
         if analysis.layout == "set":
             found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
             outliers = analysis.included[found.flagged].tolist()
+    noise = ""
     with progress_line("Writing") as progress:
-        shown = (others, project(analysis, others)) if others else (images, analysis)
+        shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis
         _make_folder(arguments.output)
-        if arguments.rebuilt:
-            _write_rebuilt(arguments, *shown, k, progress)
-        _write(outputs, *shown, k)
+        if arguments.rebuilt and arguments.denoise and not others:
+            noise = _write_denoised(arguments, images, analysis, progress)
+        elif path := arguments.rebuilt:
+            depth = arguments.source_depth
+            results.write_rebuilt(path, others or images, shown, k, progress, source_depth=depth)
+        _write(outputs, others or images, shown, k)
+    if noise and not arguments.json:
+        print(noise)
     _report(arguments, images, analysis, k, outliers)
 
 
@@ -176,12 +182,20 @@ def _make_folder(folder: Path) -> None:
         raise InputError(f"Cannot make {folder}: {cause_of(error)}.") from error
 
 
-def _write_rebuilt(
-    arguments: argparse.Namespace, images: ImageSet, analysis: Analysis, k: int, progress: Progress
-) -> None:
-    results.write_rebuilt(
-        arguments.rebuilt, images, analysis, k, progress, source_depth=arguments.source_depth
-    )
+def _write_denoised(
+    arguments: argparse.Namespace, images: ImageSet, analysis: Analysis, progress: Progress
+) -> str:
+    """Return the sentence on the noise that was found."""
+    from pcadesk.document.denoising import denoise
+    from pcadesk.files.denoised import write_denoised
+
+    path, images = arguments.rebuilt, subset(images, analysis.included.tolist())
+    denoised = denoise(images, scratch=arguments.output, progress=subprogress(progress, 0, 0.9))
+    if arguments.source_depth or path.suffix.lower() not in results.FLOAT_SUFFIXES:
+        results.write_values(path, images, denoised.pixels, images.pixels.dtype)
+    else:
+        write_denoised(path, images, denoised, subprogress(progress, 0.9, 1))
+    return denoised.summary
 
 
 def _write(outputs: dict[str, Path], images: ImageSet, analysis: Analysis, k: int) -> None:

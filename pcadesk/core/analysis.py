@@ -15,7 +15,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import blocks_in, is_cube, with_channels
 from pcadesk.core.lazy import spans_of
 from pcadesk.core.pca import PCA, decompose
-from pcadesk.core.preprocessing import DataMatrix, FindMissing, cut
+from pcadesk.core.preprocessing import DataMatrix, cut
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.rasters import Basis, Mix, Patch, Pixels, Raster, Sum
 from pcadesk.core.wording import count
@@ -238,9 +238,9 @@ class Analysis:
 
     def project(self, pixels: Array) -> Array:
         """Return the scores (samples, count) of images (n, h, w[, c]) that were not fitted."""
-        return self.applied_to(pixels, self.matrix.find_missing).pca.scores
+        return self.applied_to(pixels, self.matrix.no_data).pca.scores
 
-    def applied_to(self, pixels: Array, find_missing: FindMissing) -> "Analysis":
+    def applied_to(self, pixels: Array, no_data: float | None) -> "Analysis":
         """Return these components with the scores of other images, for pictures and exports."""
         own, images = self.matrix, with_channels(pixels)
         grid = cut(images, own.layout)
@@ -249,7 +249,7 @@ class Analysis:
             raise InputError(f"In this layout, what is projected must be {wanted} of this size.")
         frames = own.frames if self.per_pixel else np.arange(len(images))
         rows = np.arange(math.prod(grid.shape[:-3]))
-        matrix = DataMatrix(images, own.layout, frames, grid, rows, own.used, find_missing)
+        matrix = DataMatrix(images, own.layout, frames, grid, rows, own.used, no_data)
         scale, mean = 1 if own.scale is None else own.scale, self.pca.mean.reshape(own.used.shape)
         scores, missing = np.empty((len(rows), self.count), self.pca.scores.dtype), 0
         for span in spans_of(matrix.stored):

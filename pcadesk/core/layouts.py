@@ -50,7 +50,6 @@ LAYOUTS = {
         per_pixel=True,
     ),
 }
-SINGLE_LAYOUTS = ("rows", "tiles", "tiles16", "tiles32")
 
 
 def is_cube(shape: tuple[int, ...]) -> bool:

@@ -28,8 +28,13 @@ _COPY_BYTES = 1 << 27
 """Prepared samples up to this size are computed once and kept."""
 _PEAK_VALUES = 1 << 21
 
-FindMissing = Callable[[Array], Array | None]
-"""Says where a block of stored values has missing ones, or gives None if it has none."""
+
+def missing_mask(values: Array, no_data: float | None) -> Array | None:
+    """Return where stored values are NaN, infinite or equal to `no_data`, or None if none is."""
+    mask = ~np.isfinite(values) if values.dtype.kind == "f" else None
+    if no_data is not None:
+        mask = values == no_data if mask is None else mask | (values == no_data)
+    return mask if mask is not None and mask.any() else None
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,18 @@ class Scaling:
 
     title: str
     description: str
-    divisors: Callable[[Array, Array, Array], Array] | None
-    """From the images (n, h, w, c), and the variables' means and standard deviations (..., c)."""
+    divisors: Callable[["DataMatrix", Array, Array], Array] | None
+    """From the data, and its variables' means and standard deviations (..., c)."""
     python: tuple[str, ...] = ()
     """Lines for Copy as Python that set `scale` from the samples `X`."""
     needs_images: bool = False
     """Whether those lines also need `stored`, its `no_data`, and each variable's `channel`."""
+
+
+def _noise_deviation(matrix: "DataMatrix", mean: Array, _: Array) -> Array:
+    from pcadesk.core.denoising import estimate_noise
+
+    return np.sqrt(estimate_noise(matrix.pixels, matrix.no_data).variance(mean))
 
 
 SCALINGS = {
@@ -51,8 +62,19 @@ SCALINGS = {
     "standard": Scaling(
         "Standardised",
         "Divide each band by its standard deviation, so that all count alike",
-        lambda pixels, mean, deviation: deviation,
+        lambda matrix, mean, deviation: deviation,
         ("scale = X.std(axis=0)",),
+    ),
+    "shot-noise": Scaling(
+        "Shot noise",
+        "Divide each band by its noise, so that the noise of bright bands hides no faint signal",
+        _noise_deviation,
+        (
+            "from pcadesk.core.denoising import estimate_noise",
+            "variances = estimate_noise(stored, no_data).variance(X.mean(axis=0)[:, None])",
+            "scale = np.sqrt(variances[np.arange(len(channel)), channel])",
+        ),
+        needs_images=True,
     ),
 }
 
@@ -75,7 +97,7 @@ class DataMatrix:
     """The numbers of the samples that are decomposed, rising."""
     used: Array
     """In a sample's shape: false for a variable that is excluded or has no known value."""
-    find_missing: FindMissing
+    no_data: float | None
     missing: int = 0
     """How many values are missing, without those in excluded images and bands."""
     estimate: tuple[Array, Array] | None = None
@@ -118,6 +140,9 @@ class DataMatrix:
             return peak_of(self.pixels)
         some = self.stored[:: max(1, self.stored.size // _PEAK_VALUES)]
         return peak_of(some[self.is_known(some)][None])
+
+    def find_missing(self, stored: Array) -> Array | None:
+        return missing_mask(stored, self.no_data)
 
     def is_known(self, stored: Array) -> Array:
         """Say which values of some whole samples are neither missing nor excluded."""
@@ -164,7 +189,7 @@ def prepare(
     *,
     frames: Array,
     excluded_bands: Collection[int],
-    find_missing: FindMissing,
+    no_data: float | None,
     scaling: Scaling,
     center: bool,
     progress: Progress = silent,
@@ -179,7 +204,7 @@ def prepare(
     used[..., [band for band in excluded_bands if band < pixels.shape[3]]] = False
     if not used.any():
         raise InputError("Every band is excluded, so nothing is left to decompose.")
-    matrix = DataMatrix(pixels, layout, frames, grid, rows, used, find_missing)
+    matrix = DataMatrix(pixels, layout, frames, grid, rows, used, no_data)
     matrix = _with_estimates(matrix, subprogress(progress, 0, 0.8))
     return _scaled(matrix, scaling, center, subprogress(progress, 0.8, 1))
 
@@ -187,6 +212,8 @@ def prepare(
 def _with_estimates(matrix: DataMatrix, progress: Progress) -> DataMatrix:
     """Leave out what has no known value at all, and estimate the other missing values."""
     stored = matrix.stored
+    if stored.dtype.kind != "f" and matrix.no_data is None:
+        return matrix
     spans = spans_of(stored, subprogress(progress, 0, 0.1))
     if all(matrix.find_missing(stored[span]) is None for span in spans):
         return matrix
@@ -231,6 +258,6 @@ def _scaled(matrix: DataMatrix, scaling: Scaling, center: bool, progress: Progre
         squares += np.einsum("i...,i...->...", values, values)
     mean = first + unit * sums / len(samples)
     variance = np.maximum(squares / len(samples) - (sums / len(samples)) ** 2, 0)
-    scale = scaling.divisors(matrix.pixels, mean, unit * np.sqrt(variance))
+    scale = scaling.divisors(matrix, mean, unit * np.sqrt(variance))
     total = len(samples) * (variance if center else variance + (mean / unit) ** 2).sum()
     return replace(matrix, scale=np.where(scale > 0, scale, 1.0), norm=unit * float(total) ** 0.5)

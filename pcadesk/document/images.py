@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -17,7 +17,7 @@ from pcadesk.core.pca import decompose
 from pcadesk.core.preprocessing import SCALINGS, DataMatrix, prepare
 from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.document.fields import Count, Index, Positive, one_of
-from pcadesk.document.image_set import ImageSet, indexed, missing_mask
+from pcadesk.document.image_set import ImageSet, indexed
 from pcadesk.document.source import Source
 
 _LENGTHS = ("nm", "µm")
@@ -153,7 +153,7 @@ def analyse(
         LAYOUTS[layout],
         frames=np.delete(np.arange(len(pixels)), list(excluded)),
         excluded_bands=recipe.bands_excluded_from(images),
-        find_missing=partial(missing_mask, no_data=images.no_data),
+        no_data=images.no_data,
         scaling=SCALINGS[recipe.scaling],
         center=recipe.center,
         progress=subprogress(progress, 0.02, 0.2),
@@ -168,11 +168,6 @@ def analyse(
         progress=subprogress(progress, 0.2, 1),
     )
     return Analysis(pixels, layout, matrix, pca, frozenset(recipe.switched_off))
-
-
-def project(analysis: Analysis, images: ImageSet) -> Analysis:
-    """Return the analysis with the scores of these images, of its own size, in place of its own."""
-    return analysis.applied_to(images.pixels, partial(missing_mask, no_data=images.no_data))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,18 +11,21 @@ from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.lazy import spans_of
+from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.progress import Progress, silent
+from pcadesk.core.quality import round_for
+from pcadesk.core.rasters import Raster, whole
 from pcadesk.document.image_set import ImageSet, derived, subset
 from pcadesk.document.images import Variables
 from pcadesk.files.images import write_blocks, write_images
 from pcadesk.files.spreadsheet import table_text, write_csv, write_table
 
-_HOLD_FLOATS = (".tif", ".tiff", ".npy")
+FLOAT_SUFFIXES = (".tif", ".tiff", ".npy")
 
 
 def rebuilt_dtype(analysis: Analysis, suffix: str, source_depth: bool = False) -> np.dtype[Any]:
     """Return the type that rebuilt pixels get in a file of this suffix."""
-    if source_depth or suffix.lower() not in _HOLD_FLOATS:
+    if source_depth or suffix.lower() not in FLOAT_SUFFIXES:
         return analysis.pixels.dtype.newbyteorder("=")
     return analysis.dtype
 
@@ -39,13 +42,35 @@ def write_rebuilt(
     """Write the included images as k components rebuild them, with all that describes them."""
     dtype, pixels = rebuilt_dtype(analysis, path.suffix, source_depth), analysis.pixels
     like = subset(replace(images, pixels=pixels[:, :0]), analysis.included.tolist())
-    if dtype.kind == "f":
-        like = replace(like, no_data=None)  # Missing values become NaN.
-        if like.alpha is not None and like.alpha.dtype.kind in "iu":
-            like = replace(like, alpha=(like.alpha / np.iinfo(like.alpha.dtype).max).astype(dtype))
     shape = len(like.names), *pixels.shape[1:]
-    like = replace(like, pixels=np.broadcast_to(np.zeros((), dtype), shape))
+    like = _with_pixels(like, np.broadcast_to(np.zeros((), dtype), shape))
     write_blocks(like, analysis.rebuilt_blocks(k, progress, dtype), path)
+
+
+def write_picture(
+    path: Path, image: ImageSet, analysis: Analysis, picture: Raster, progress: Progress = silent
+) -> None:
+    """Write a picture in place of one image. What is missing in that stays missing."""
+    values = whole(picture, np.dtype(np.float64), progress).reshape(image.pixels.shape)
+    write_values(path, image, values, rebuilt_dtype(analysis, path.suffix))
+
+
+def write_values(path: Path, images: ImageSet, values: Array, dtype: np.dtype[Any]) -> None:
+    """Write floats in place of the images, as this type. Missing values stay missing."""
+    missing = missing_mask(images.pixels, images.no_data)
+    if missing is not None:
+        values = np.where(missing, np.nan if dtype.kind == "f" else images.pixels, values)
+    write_images(_with_pixels(images, round_for(values.copy(), dtype).astype(dtype)), path)
+
+
+def _with_pixels(images: ImageSet, pixels: Array) -> ImageSet:
+    """Among floats, a missing value is NaN and an opaque pixel has an alpha of 1."""
+    if pixels.dtype.kind != "f":
+        return replace(images, pixels=pixels)
+    if (alpha := images.alpha) is not None:
+        opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1
+        alpha = (alpha / opaque).astype(pixels.dtype)
+    return replace(images, pixels=pixels, alpha=alpha, no_data=None)
 
 
 def write_mean(path: Path, images: ImageSet, analysis: Analysis) -> None:

@@ -1,30 +1,27 @@
-"""A chart as a frozen value, and its drawing: the same on the screen and in an exported figure.
+"""A chart as a frozen value, and the pyqtgraph item that shows it on the screen or in a figure."""
 
-It is drawn with a plain QPainter, which works on any thread and gives true SVG and PDF.
-"""
-
+import html
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPolygonF
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPicture
+from PySide6.QtWidgets import QGraphicsTextItem
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.wording import to_step
-from pcadesk.gui.figures import Figure
-from pcadesk.gui.theme import LIGHT, Colours
+from pcadesk.core.wording import number
+from pcadesk.gui.figures import FONT_PIXELS, Figure
+from pcadesk.gui.theme import GAP, LIGHT, Colours
 
 Range = tuple[float, float]
 
-_ALIGN = Qt.AlignmentFlag
-_SHAPES = {
-    1: ((0, -1.25), (1.15, 0.85), (-1.15, 0.85)),
-    2: ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
-    3: ((0, -1.3), (1.1, 0), (0, 1.3), (-1.1, 0)),
-}
+_SYMBOLS = {"o": "●", "t1": "▲", "s": "■", "d": "◆"}
+_KEYS = {"line": "━", "dashed": "╍", "rings": "○", "bars": "■"}
+_FIGURE_SIZE = 640, 400
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,14 @@ class Axis:
     """Whether only whole numbers get a tick."""
     text: Callable[[float], str] | None = None
     """Writes a tick's label, in place of the plain number."""
+
+    def placed(self, values: Any) -> Any:
+        """Return where values lie in the plot's coordinates."""
+        values = np.asarray(values, float)
+        return np.log10(np.maximum(values, 1e-300)) if self.log else values
+
+    def value_at(self, place: float) -> float:
+        return 10 ** min(place, 300) if self.log else place
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +74,14 @@ class Chart:
     """Upright dotted lines: where, and a label."""
     shaded: tuple[Range, ...] = ()
     """Stretches of x that are greyed."""
-    image: Callable[[Colours], QImage] | None = None
-    """Makes a picture that fills the limits of the axes, behind the series."""
+    image: Callable[[Colours], Array] | None = None
+    """Makes RGBA bytes (h, w, 4), lowest row first, that fill the limits of the axes."""
     note: str = ""
     """What a chart without data says."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.series or self.image)
 
     @property
     def limits(self) -> tuple[Range, Range]:
@@ -82,106 +91,32 @@ class Chart:
         has_bars = any(each.style == "bars" for each in self.series)
         return x, (0, y[1]) if has_bars else y
 
-    def figure(self, zoom: tuple[Range, Range] | None = None) -> Figure:
-        box = QRectF(12, 10, 616, 382)
-        return Figure(640, 400, lambda painter, _: draw(self, painter, box, LIGHT, zoom))
+    def figure(self, view: list[list[float]] | None = None) -> Figure:
+        """Return it for a slide: all of it, or a `view` in the plot's coordinates.
 
+        pyqtgraph works only on the GUI thread, so this records what the worker then replays.
+        """
+        font, box = QFont(), QRectF(0, 0, *_FIGURE_SIZE)
+        font.setPixelSize(FONT_PIXELS)
+        scene, item, picture = pg.GraphicsScene(), ChartItem(), QPicture()
+        scene.addItem(item)
+        item.setGeometry(box)
+        item.show_chart(self, LIGHT, font, None)
+        if view:
+            item.vb.setRange(xRange=view[0], yRange=view[1], padding=0)
+        for _ in range(2):  # An axis learns the width of its labels by being drawn.
+            item.layout.activate()
+            scene.prepareForPaint()
+            with QPainter(picture) as recorder:
+                recorder.setFont(font)
+                scene.render(recorder, box, box)
 
-class Scale:
-    """Maps the values of one axis to the device, from `start` to `end`."""
+        def draw(painter: QPainter, _: float) -> None:
+            factor = picture.logicalDpiX() / painter.device().logicalDpiX()
+            painter.scale(factor, factor)  # Replaying would scale it the other way.
+            picture.play(painter)
 
-    def __init__(self, axis: Axis, limits: Range, start: float, end: float) -> None:
-        self.axis, self.limits, self.start, self.end = axis, limits, start, end
-        self._low, self._high = map(math.log10 if axis.log else float, limits)
-
-    def to_device(self, values: Any) -> Any:
-        values = np.asarray(values, float)
-        if self.axis.log:
-            values = np.log10(np.maximum(values, 1e-300))
-        shares = np.clip((values - self._low) / (self._high - self._low), -1e3, 1e3)
-        return self.start + shares * (self.end - self.start)
-
-    def to_value(self, place: float) -> float:
-        share = (place - self.start) / ((self.end - self.start) or 1)
-        value = float(self._low + share * (self._high - self._low))
-        return 10 ** min(value, 300) if self.axis.log else value
-
-    def ticks(self, room: float) -> list[tuple[float, str]]:
-        """Return round values that are about `room` apart on the device, with their labels."""
-        most, (low, high) = max(2.0, abs(self.end - self.start) / room), self.limits
-        span = self._high - self._low
-        if self.axis.log and span > 0.7:
-            powers = range(math.floor(self._low), math.ceil(self._high) + 1)
-            digits = (1, 2, 5) if most > 3 * span else (1,)
-            every = math.ceil(span / most)
-            ticks = [(d * 10.0**p, 10.0**p) for p in powers if p % every == 0 for d in digits]
-        else:
-            power = 10.0 ** math.floor(math.log10((high - low) / most))
-            step = next(d * power for d in (1, 2, 5, 10) if (high - low) / (d * power) <= most + 1)
-            step = max(step, 1) if self.axis.whole else step
-            first = math.ceil(low / step)
-            ticks = [(i * step, step) for i in range(first, math.floor(high / step) + 1)]
-        text = self.axis.text
-        return [(v, text(v) if text else to_step(v, step)) for v, step in ticks if low <= v <= high]
-
-
-@dataclass(frozen=True)
-class Frame:
-    """Where a chart's data was drawn."""
-
-    x: Scale
-    y: Scale
-
-    @property
-    def rect(self) -> QRectF:
-        return QRectF(QPointF(self.x.start, self.y.end), QPointF(self.x.end, self.y.start))
-
-
-def draw(
-    chart: Chart,
-    painter: QPainter,
-    box: QRectF,
-    theme: Colours,
-    zoom: tuple[Range, Range] | None = None,
-) -> Frame | None:
-    """Draw the chart, or its part within `zoom`, into `box`. Return None if it has no data."""
-    metrics = QFontMetricsF(painter.font(), painter.device())
-    line, top = metrics.height(), _draw_title(chart, painter, box, theme)
-    painter.setPen(QColor(theme.faint))
-    if not (chart.series or chart.image):
-        rest = QRectF(QPointF(box.left(), top), box.bottomRight())
-        painter.drawText(rest, _ALIGN.AlignCenter | Qt.TextFlag.TextWordWrap, chart.note)
-        return None
-    top = _draw_legend(chart, painter, box, top, theme) + line / 2
-    all_x, all_y = chart.limits
-    x_limits, y_limits = zoom or (all_x, all_y)
-    bottom = box.bottom() - line * (2 if chart.x.label else 1) - 4
-    y = Scale(chart.y, y_limits, max(bottom, top + 1), top)
-    y_ticks = y.ticks(2.4 * line)
-    widest = max((metrics.horizontalAdvance(text) for _, text in y_ticks), default=0)
-    left = box.left() + widest + 6 + (line + 2) * bool(chart.y.label)
-    x = Scale(chart.x, x_limits, left, max(box.right() - 6, left + 1))
-    frame = Frame(x, y)
-    _draw_axes(painter, frame, y_ticks, box, theme)
-    painter.save()
-    painter.setClipRect(frame.rect)
-    if chart.image:
-        corners = (QPointF(x.to_device(all_x[i]), y.to_device(all_y[1 - i])) for i in (0, 1))
-        painter.drawImage(QRectF(*corners), chart.image(theme))
-    grey = QColor(theme.faint)
-    grey.setAlpha(50)
-    for start, end in x.to_device(np.reshape(chart.shaded, (-1, 2))).tolist():
-        painter.fillRect(QRectF(start, top, end - start, y.start - top).normalized(), grey)
-    for series in chart.series:
-        draw_series(series, painter, frame, theme)
-    for value, text in chart.marks:
-        place, width = float(x.to_device(value)), metrics.horizontalAdvance(text)
-        painter.setPen(QPen(QColor(theme.faint), 1.3, Qt.PenStyle.DotLine))
-        painter.drawLine(QLineF(place, top, place, y.start))
-        start = place + 4 if place + 4 + width < x.end else place - 4 - width
-        painter.drawText(QPointF(start, top + metrics.ascent()), text)
-    painter.restore()
-    return frame
+        return Figure(*_FIGURE_SIZE, draw)
 
 
 def _limits(axis: Axis, arrays: list[Any]) -> Range:
@@ -201,124 +136,173 @@ def padded(low: float, high: float) -> Range:
     return low - margin, high + margin
 
 
-def _draw_title(chart: Chart, painter: QPainter, box: QRectF, theme: Colours) -> float:
-    """Return the height at which the rest may start."""
-    if not chart.title:
-        return box.top()
-    plain, bold = QFont(painter.font()), QFont(painter.font())
-    bold.setWeight(QFont.Weight.DemiBold)
-    left, top = box.left(), box.top()
-    for text, font, colour in ((chart.title, bold, theme.text), (chart.term, plain, theme.faint)):
-        metrics = QFontMetricsF(font, painter.device())
-        if left > box.left() and text and left + metrics.horizontalAdvance(text) > box.right():
-            left, top = box.left(), top + metrics.height()
-        painter.setFont(font)
-        painter.setPen(QColor(colour))
-        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
-        painter.drawText(QPointF(left, top + metrics.ascent()), text)
-        left += metrics.horizontalAdvance(text + "  ")
-    return top + metrics.height()
+class ChartItem(pg.PlotItem):
+    """Shows a `Chart`, without pyqtgraph's menus and buttons."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False, axisItems={s: _AxisItem(s) for s in ("left", "bottom")})
+        self.hideButtons()
+        self.vb.disableAutoRange()
+        self._heading = QGraphicsTextItem(self)
+        self._heading.setPos(GAP - 4, 2)
+        self._shown: list[Any] = []
+        self.chart, self.theme = Chart(), LIGHT
+        self._ratio: float | None = None
+        self.geometryChanged.connect(self._fit_heading)
+
+    def show_chart(self, chart: Chart, theme: Colours, font: QFont, ratio: float | None) -> None:
+        """Show all of it. `ratio` is the screen's device pixel ratio, or None for a figure."""
+        self.chart, self.theme, self._ratio = chart, theme, ratio
+        self._heading.setFont(font)
+        self._heading.setDefaultTextColor(QColor(theme.text))
+        self._heading.setHtml(self._heading_html())
+        self._fit_heading()
+        for side, axis in (("bottom", chart.x), ("left", chart.y)):
+            self.getAxis(side).show_axis(axis, theme, font)
+            self.showAxis(side, not chart.is_empty)
+        self._shown = self.swap(self._shown, [] if chart.is_empty else [*self._items(font)])
+        if not chart.is_empty:
+            x, y = chart.limits
+            x, y = chart.x.placed(x).tolist(), chart.y.placed(y).tolist()
+            self.vb.setLimits(xMin=x[0], xMax=x[1], yMin=y[0], yMax=y[1])
+            self.vb.setRange(xRange=x, yRange=y, padding=0)
+
+    def swap(self, old: list[Any], new: list[Any]) -> list[Any]:
+        """Take some items out and put others in, and return those."""
+        for item in old:
+            self.vb.removeItem(item)
+        for item in new:
+            self.vb.addItem(item, ignoreBounds=True)
+        return new
+
+    def item_for(self, series: Series) -> Any:
+        x, y = self.chart.x.placed(series.x), self.chart.y.placed(series.y)
+        colour = self._colour(series)
+        if series.style == "bars":
+            gap = 0.04 * np.diff(x)
+            return pg.BarGraphItem(
+                x0=x[:-1] + gap, x1=x[1:] - gap, height=y, brush=colour, pen=pg.mkPen(None)
+            )
+        if series.style in ("line", "dashed"):
+            style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
+            return self._curve(x, y, QPen(QColor(colour), series.size or 1.6, style))
+        size, known = series.size or 7, np.isfinite(x + y)
+        dots = pg.ScatterPlotItem(pen=None, brush=colour, antialias=True)
+        if series.style == "rings":  # A symbol is drawn at size 1, and then enlarged.
+            dots = pg.ScatterPlotItem(pen=QPen(QColor(colour), 1.6 / size), brush=None)
+        dots.addPoints(x[known], y[known], size=size, symbol=list(_SYMBOLS)[series.shape])
+        dots.setExportMode(self._ratio is None)
+        return dots
+
+    def _curve(self, x: Array, y: Array, pen: QPen) -> Any:
+        if self._ratio is None:
+            pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+            return _FigureCurve(x, y, pen=pen, connect="finite")
+        pen.setCosmetic(True)
+        pen.setWidthF(pen.widthF() * self._ratio)
+        curve = pg.PlotDataItem(x, y, pen=pen, connect="finite", antialias=True)
+        if len(x) > 100:  # Qt takes long to fill the outline of a line that crosses itself often.
+            curve.curve.setSegmentedLineMode("on")
+        if len(x) > 2000:
+            curve.setDownsampling(auto=True, method="peak")
+        return curve
+
+    def _items(self, font: QFont) -> Iterator[Any]:
+        chart, faint = self.chart, QColor(self.theme.faint)
+        (left, right), (bottom, top) = x_limits, y_limits = chart.limits
+        if chart.image:
+            image = pg.ImageItem(chart.image(self.theme), axisOrder="row-major", levels=(0, 255))
+            image.setRect(left, bottom, right - left, top - bottom)
+            yield image
+        if chart.shaded:
+            starts, ends = chart.x.placed(chart.shaded).T
+            grey, nothing = QColor(faint), pg.mkPen(None)
+            grey.setAlpha(50)
+            yield pg.BarGraphItem(x0=starts, x1=ends, y0=bottom, y1=top, brush=grey, pen=nothing)
+        yield from map(self.item_for, chart.series)
+        for value, text in chart.marks:
+            x, y = chart.x.placed([value, value]), chart.y.placed(y_limits)
+            yield self._curve(x, y, QPen(faint, 1.3, Qt.PenStyle.DotLine))
+            is_right = x[0] > chart.x.placed(x_limits).mean()
+            label = pg.TextItem(text, faint, anchor=(int(is_right), 0))
+            label.setFont(font)
+            label.setPos(x[0], y[1])
+            yield label
+
+    def _colour(self, series: Series) -> str:
+        return getattr(self.theme, series.colour, series.colour)
+
+    def _heading_html(self) -> str:
+        """Return the title, and under it the legend, or the note of an empty chart."""
+
+        def span(text: str, colour: str) -> str:
+            return f"<span style='color: {colour}'>{html.escape(text)}</span>"
+
+        chart, faint = self.chart, self.theme.faint
+        term = span(chart.term.replace(" ", "\u00a0"), faint)
+        title = f"<span style='font-weight: 600'>{html.escape(chart.title)}</span>&nbsp; {term}"
+        legend = "&nbsp;&nbsp; ".join(
+            span(_KEYS.get(each.style) or list(_SYMBOLS.values())[each.shape], self._colour(each))
+            + html.escape(f" {each.name}").replace(" ", "&nbsp;")
+            for each in chart.series
+            if each.name
+        )
+        note = "<br>" + span(chart.note, faint) if chart.is_empty and chart.note else ""
+        return "<br>".join(filter(None, [chart.title and title, legend, note]))
+
+    def _fit_heading(self) -> None:
+        self._heading.setTextWidth(max(self.geometry().width() - GAP, 50))
+        height = self._heading.boundingRect().height() if self._heading.toPlainText() else 4
+        self.layout.setContentsMargins(4, height + 6, 2 * GAP, 6)
 
 
-def _draw_legend(chart: Chart, painter: QPainter, box: QRectF, top: float, theme: Colours) -> float:
-    """Return the height at which the rest may start."""
-    metrics, left = QFontMetricsF(painter.font(), painter.device()), box.left()
-    named = [series for series in chart.series if series.name]
-    for series in named:
-        is_line = series.style in ("line", "dashed")
-        key, width = 20 if is_line else 10, metrics.horizontalAdvance(series.name)
-        if left > box.left() and left + key + width > box.right():
-            left, top = box.left(), top + metrics.height()
-        across = [left, left + 16] if is_line else [left + 4]
-        middle = np.full(len(across), top + 2 + metrics.height() / 2)
-        _draw_points(series, np.column_stack([across, middle]), painter, theme, least=7)
-        painter.setPen(QColor(theme.text))
-        painter.drawText(QPointF(left + key + 2, top + 2 + metrics.ascent()), series.name)
-        left += key + width + 14
-    return top + (metrics.height() + 2) * bool(named)
+class _AxisItem(pg.AxisItem):
+    def __init__(self, side: str) -> None:
+        self._axis = Axis()
+        self._look: object = None
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, tickLength=3, hideOverlappingLabels=False)
+        self.setTickDensity(1.3)
 
+    def show_axis(self, axis: Axis, theme: Colours, font: QFont) -> None:
+        self._axis, self.picture = axis, None
+        if (look := (axis.label, theme, font)) != self._look:
+            self._look = look
+            self.setPen(QPen(QColor(theme.line), 1))
+            self.setTickPen(QPen(QColor(theme.faint), 1))
+            self.setTextPen(theme.faint)
+            self.setTickFont(font)
+            self.label.setFont(font)
+            self.setLabel(html.escape(axis.label) or None, color=theme.faint)
 
-def _draw_axes(
-    painter: QPainter, frame: Frame, y_ticks: list[tuple[float, str]], box: QRectF, theme: Colours
-) -> None:
-    metrics, rect = QFontMetricsF(painter.font(), painter.device()), frame.rect
-    line, grid = metrics.height(), QColor(theme.line)
-    grid.setAlpha(90)
-    for value, text in y_ticks:
-        place = float(frame.y.to_device(value))
-        painter.setPen(QPen(grid, 1))
-        painter.drawLine(QLineF(rect.left(), place, rect.right(), place))
-        painter.setPen(QColor(theme.faint))
-        start = rect.left() - 5 - metrics.horizontalAdvance(text)
-        painter.drawText(QPointF(start, place + metrics.capHeight() / 2), text)
-    labels = [metrics.horizontalAdvance(text) for _, text in frame.x.ticks(4 * line)]
-    room = max(labels, default=0) + (0.3 if frame.x.axis.log else 2) * line
-    for value, text in frame.x.ticks(room):
-        place, width = float(frame.x.to_device(value)), metrics.horizontalAdvance(text)
-        painter.drawLine(QLineF(place, rect.bottom(), place, rect.bottom() + 3))
-        start = min(place - width / 2, box.right() - width)
-        painter.drawText(QPointF(start, rect.bottom() + 3 + metrics.ascent()), text)
-    under = QRectF(box.left(), box.bottom() - line, box.width(), line)
-    if metrics.horizontalAdvance(frame.x.axis.label) < rect.width():
-        under.setLeft(rect.left())
-    painter.drawText(under, _ALIGN.AlignCenter, frame.x.axis.label)
-    painter.save()
-    painter.translate(box.left(), rect.center().y())
-    painter.rotate(-90)
-    painter.drawText(QRectF(-1000, 0, 2000, line), _ALIGN.AlignCenter, frame.y.axis.label)
-    painter.restore()
-    painter.setPen(QPen(QColor(theme.line), 1))
-    painter.drawPolyline([rect.topLeft(), rect.bottomLeft(), rect.bottomRight()])
-
-
-def draw_series(series: Series, painter: QPainter, frame: Frame, theme: Colours) -> None:
-    x, y = frame.x.to_device(series.x), frame.y.to_device(series.y)
-    if series.style == "bars":
-        painter.setPen(QPen(QColor(theme.base), 1 if len(y) < 100 else 0.01))
-        painter.setBrush(_colour(series, theme))
-        for left, right, top in zip(x[:-1], x[1:], y, strict=True):
-            painter.drawRect(QRectF(QPointF(left, top), QPointF(right, frame.y.start)))
-        return
-    points = np.column_stack([x, y])
-    if series.style == "line":
-        points = _envelope(points, frame.rect)
-    _draw_points(series, points, painter, theme)
-
-
-def _envelope(points: Array, rect: QRectF) -> Array:
-    """Reduce a long line to the highest and lowest point in each column of the device."""
-    if len(points) <= 3 * rect.width():
-        return points
-    columns = np.clip(points[:, 0], rect.left() - 1, rect.right() + 1).round()
-    starts = np.flatnonzero(np.diff(columns, prepend=np.inf))
-    ends = (extreme.reduceat(points[:, 1], starts) for extreme in (np.fmin, np.fmax))
-    return np.column_stack([points[starts, 0].repeat(2), np.column_stack([*ends]).ravel()])
-
-
-def _draw_points(
-    series: Series, points: Array, painter: QPainter, theme: Colours, least: float = 0
-) -> None:
-    """Draw points (n, 2) of the device in the style of the series."""
-    colour, known = _colour(series, theme), np.isfinite(points.sum(axis=1))
-    if series.style in ("line", "dashed"):
-        dashes = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-        painter.setPen(QPen(colour, series.size or 1.6, dashes, j=Qt.PenJoinStyle.RoundJoin))
-        if known.all() and len(points) < 100:
-            painter.drawPolyline([QPointF(*point) for point in points.tolist()])
-        else:  # Qt takes a long time to fill the outline of a line that crosses itself often.
-            pieces = np.hstack([points[:-1], points[1:]])[known[:-1] & known[1:]]
-            painter.drawLines([QLineF(*piece) for piece in pieces.tolist()])
-        return
-    radius, is_ring = max(series.size or 7, least) / 2, series.style == "rings"
-    painter.setPen(QPen(colour, 1.5) if is_ring else QPen(Qt.PenStyle.NoPen))
-    painter.setBrush(Qt.BrushStyle.NoBrush if is_ring else colour)
-    shape = QPolygonF([QPointF(*corner) * radius for corner in _SHAPES.get(series.shape, ())])
-    for x, y in points[known].tolist():
-        if series.shape:
-            painter.drawPolygon(shape.translated(x, y))
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self._axis.log and high - low > 0.7:
+            metrics = QFontMetrics(self.style["tickFont"])
+            room = 2.0 * metrics.height()
+            if self.orientation == "bottom":
+                room = 1.2 * metrics.horizontalAdvance(self.tickStrings([round(high)], 1, 1)[0])
+            decade = max(size, 1) / (high - low) / room
+            digits = (1, 2, 5) if decade > 3.4 else (1,)
+            powers = range(math.ceil(high), math.floor(low) - 1, -1)
+            every = math.ceil(1 / decade)
+            ticks = [p + math.log10(d) for p in powers if p % every == 0 for d in digits]
         else:
-            painter.drawEllipse(QPointF(x, y), radius, radius)
+            ends = (self._axis.value_at(end) for end in (low, high))
+            values = super().tickValues(*ends, size)[0][1]
+            ticks = self._axis.placed([v for v in values if not (self._axis.whole and v % 1)])
+        return [(1.0, [tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        text = self._axis.text or (lambda value: number(value, 7))
+        return [text(float(f"{self._axis.value_at(value):.12g}")) for value in values]
 
 
-def _colour(series: Series, theme: Colours) -> QColor:
-    return QColor(getattr(theme, series.colour, series.colour))
+class _FigureCurve(pg.PlotCurveItem):
+    """A line whose width grows with the figure. pyqtgraph's own widths are in device pixels."""
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        path = painter.transform().map(self.getPath())
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.strokePath(path, self.opts["pen"])

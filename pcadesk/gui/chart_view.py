@@ -1,16 +1,18 @@
 """The widget that shows a chart."""
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal, SignalInstance
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from typing import Any
 
-from pcadesk.gui.chart import Chart, Frame, Range, Scale, Series, draw, draw_series
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt, Signal, SignalInstance
+from PySide6.QtGui import QMouseEvent
+
+from pcadesk.gui.chart import Chart, ChartItem, Series
 from pcadesk.gui.controls import described
 from pcadesk.gui.figures import Figure
-from pcadesk.gui.theme import GAP, colours
+from pcadesk.gui.theme import colours
 
 
-class ChartView(QWidget):
+class ChartView(pg.GraphicsView):
     """Shows a `Chart`. Cursors and highlights lie on top of it, and are in no figure."""
 
     pressed = Signal(float, float)
@@ -23,112 +25,96 @@ class ChartView(QWidget):
         """`zooms` holds the axes that the wheel zooms: "", "x" or "xy"."""
         super().__init__()
         described(self, name, tip)
-        self.setMouseTracking(True)
         self.setMinimumSize(160, 120)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._zooms = zooms
-        self._zoom: tuple[Range, Range] | None = None
-        self._drawn: QPixmap | None = None
-        self._frame: Frame | None = None
-        self._line: float | None = None
+        self.setAntialiasing(True)
+        self.setCentralItem(item := ChartItem())
+        item.vb.setMouseEnabled("x" in zooms, "y" in zooms)
+        item.vb.sigRangeChangedManually.connect(self._on_range_changed_manually)
+        self._line = pg.InfiniteLine()
+        self._line.setZValue(2000)
+        self._line.hide()
+        item.swap([], [self._line])
         self._highlights: tuple[Series, ...] = ()
-        self.chart = Chart()
+        self._highlight_items: list[Any] = []
+        self._zoom: list[list[float]] | None = None
+        self._item = item
+        self.show_chart(Chart())
+
+    @property
+    def chart(self) -> Chart:
+        return self._item.chart
+
+    @property
+    def pixel_size(self) -> tuple[float, float]:
+        """How much of each linear axis one pixel of the screen covers."""
+        return self._item.vb.viewPixelSize()
 
     def show_chart(self, chart: Chart) -> None:
         """Show it. A zoom lasts for as long as the axes keep their labels."""
         if (chart.x.label, chart.y.label) != (self.chart.x.label, self.chart.y.label):
             self._zoom = None
-        self.chart = chart
-        self._redraw()
+        box, theme, ratio = self._item.vb, colours(), self.devicePixelRatioF()
+        self.setBackground(theme.base)
+        self._line.setPen(theme.text, width=1.3 * ratio)
+        self._item.show_chart(chart, theme, self.font(), ratio)
+        if self._zoom:
+            y_range = self._zoom[1] if box.mouseEnabled()[1] else None
+            box.setRange(xRange=self._zoom[0], yRange=y_range, padding=0)
+        self.highlight(*self._highlights)
 
     def show_line(self, x: float | None) -> None:
         """Show an upright line as a cursor."""
-        self._line = x
-        self.update()
+        self._line.setVisible(x is not None and not self.chart.is_empty)
+        if x is not None:
+            self._line.setValue(float(self.chart.x.placed(x)))
 
     def highlight(self, *series: Series) -> None:
         self._highlights = series
-        self.update()
+        items = [] if self.chart.is_empty else [*map(self._item.item_for, series)]
+        self._highlight_items = self._item.swap(self._highlight_items, items)
 
     def figure(self) -> Figure | None:
         """Return the chart, as far as it is zoomed, as a figure for a slide."""
-        return self.chart.figure(self._zoom) if self.chart.series or self.chart.image else None
-
-    @property
-    def frame(self) -> Frame | None:
-        """Where the data lies in this widget. None while there is none."""
-        self._pixmap()
-        return self._frame
-
-    def _redraw(self) -> None:
-        self._drawn = None
-        self.update()
-
-    def _pixmap(self) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        if self._drawn is None or self._drawn.size() != self.size() * ratio:
-            self._drawn = QPixmap(self.size() * ratio)
-            self._drawn.setDevicePixelRatio(ratio)
-            self._drawn.fill(colours().base)
-            with QPainter(self._drawn) as painter:
-                painter.setFont(self.font())
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                box = QRectF(self.rect()).adjusted(GAP, 6, -4, -4)
-                self._frame = draw(self.chart, painter, box, colours(), self._zoom)
-        return self._drawn
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        pixmap = self._pixmap()
-        with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, pixmap)
-            if (frame := self._frame) is None:
-                return
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setClipRect(frame.rect)
-            line = [Series([self._line] * 2, frame.y.limits, colour="text", size=1.3)]
-            for series in (*self._highlights, *(line if self._line is not None else ())):
-                draw_series(series, painter, frame, colours())
+        view = self._item.vb.viewRange() if self._zoom else None
+        return None if self.chart.is_empty else self.chart.figure(view)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
-            self._redraw()
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_item" in vars(self):
+            self.show_chart(self.chart)
+
+    # The left button is ours. pyqtgraph gets the others, and the wheel, to pan and zoom.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._emit(self.pressed, event)
+        else:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        is_down = event.buttons() & Qt.MouseButton.LeftButton
-        self._emit(self.dragged if is_down else self.hovered, event)
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._emit(self.dragged, event)
+        else:
+            super().mouseMoveEvent(event)
+            self._emit(self.hovered, event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._emit(self.released, event)
+        else:
+            super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._zoom = None
-        self._redraw()
-        self.mousePressEvent(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if not self._zooms or (frame := self.frame) is None:
-            event.ignore()
-            return
-        factor, at = 0.998 ** event.angleDelta().y(), event.position()
-
-        def zoomed(scale: Scale, centre: float, name: str) -> Range:
-            ends = (centre + (end - centre) * factor for end in (scale.start, scale.end))
-            low, high = map(scale.to_value, ends)
-            has_digits = high - low > 1e-9 * max(abs(low), abs(high))
-            return (low, high) if name in self._zooms and has_digits else scale.limits
-
-        self._zoom = zoomed(frame.x, at.x(), "x"), zoomed(frame.y, at.y(), "y")
-        low, high = self.chart.limits[0]
-        if self._zoom[0][1] - self._zoom[0][0] >= high - low:
+        if self._zoom:
             self._zoom = None
-        self._redraw()
+            self.show_chart(self.chart)
+        else:
+            self.mousePressEvent(event)
+
+    def _on_range_changed_manually(self) -> None:
+        self._zoom = self._item.vb.viewRange()
 
     def _emit(self, signal: SignalInstance, event: QMouseEvent) -> None:
-        if frame := self._frame or self.frame:
-            at = event.position()
-            signal.emit(frame.x.to_value(at.x()), frame.y.to_value(at.y()))
+        if not self.chart.is_empty:
+            place = self._item.vb.mapSceneToView(self.mapToScene(event.position().toPoint()))
+            signal.emit(self.chart.x.value_at(place.x()), self.chart.y.value_at(place.y()))

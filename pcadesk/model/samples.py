@@ -20,6 +20,7 @@ SAMPLES = {
     "&Faces (a set of drawn faces)": ImagesState(Source((FACES,))),
     "&Digits (a handwritten set)": ImagesState(_source("digits.tif")),
     "Noisy &Stack (16-bit time series)": ImagesState(_source("noisy-stack.tif")),
+    "&Painting (a spectrum in each pixel)": ImagesState(_source("painting.hdr"), k=5),
     "&Worked Example (four 2 × 2 images)": ImagesState(
         _source("worked-example.tif"), Recipe(center=False), k=2
     ),

@@ -1,70 +1,104 @@
-"""The pane beside the picture, which holds whichever deeper tool applies."""
+"""The pane beside the picture, which holds whichever plots and deeper tools apply."""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from pcadesk.core.working import is_worked_by_hand
+from pcadesk.core.layouts import LAYOUTS, is_cube
 from pcadesk.gui.actions import Actions
+from pcadesk.gui.figures import Figure
+from pcadesk.gui.images.derivation import Derivation, is_small_enough
 from pcadesk.gui.images.score_plot import ScorePlot
 from pcadesk.gui.images.sum import SumPanel
-from pcadesk.gui.images.trace import Trace
-from pcadesk.gui.images.working import Working
+from pcadesk.gui.images.trace import TracePlot
 from pcadesk.model.images.model import ImagesModel
 
+_CHOICES = ("Scores", "Sum", "Trace")
 
-class ToolPane(QStackedWidget):
+
+class ToolPane(QSplitter):
     cloud_sent = Signal(str, object)
 
     def __init__(self, model: ImagesModel, actions: Actions) -> None:
-        super().__init__()
+        super().__init__(Qt.Orientation.Vertical)
+        self.setChildrenCollapsible(False)
         self._model, self._actions = model, actions
         self._makers: dict[str, Callable[[], QWidget]] = {
             "Scores": self._make_score_plot,
             "Sum": lambda: SumPanel(model),
-            "Trace": lambda: Trace(model),
-            "Working": lambda: Working(model.pca),
+            "Trace": lambda: TracePlot(model),
+            "Derivation": lambda: Derivation(model.pca),
         }
         self._tools: dict[str, QWidget] = {}
-        self._name: str | None = None
-        self._group = QActionGroup(self)
-        self._group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
-        for name in ("Scores", "Sum"):
-            self._group.addAction(actions[name])
-        self._group.triggered.connect(model.view.show_picture)
-        model.view.changed.connect(self._show_tool)
-        self._show_tool()
+        self._shown: list[str] = []
+        self._invites_trace = False
+        for name in _CHOICES:
+            actions[name].triggered.connect(self._on_triggered)
+        model.view.changed.connect(self._on_changed)
+        model.denoising.changed.connect(self._on_changed)
+        self._on_changed()
+
+    @property
+    def follows_pixels(self) -> bool:
+        """Whether a plot shows the pixel that is pointed at, or a region."""
+        per_pixel = LAYOUTS[self._model.pca.layout].per_pixel
+        return self._is_on("Trace") or (self._is_on("Scores") and per_pixel)
+
+    def figure(self) -> Figure | None:
+        """Return the plot in view. Of two, it is the one that was clicked last."""
+        tools, focus = [self._tools[name] for name in self._shown], self.focusWidget()
+        tools.sort(key=lambda tool: not tool.isAncestorOf(focus or self))
+        plots = (tool for tool in tools if isinstance(tool, ScorePlot | TracePlot))
+        return next((plot.figure() for plot in plots), None)
 
     def _make_score_plot(self) -> ScorePlot:
         plot = ScorePlot(self._model)
         plot.cloud_sent.connect(self.cloud_sent)
         return plot
 
-    def _wanted(self) -> str | None:
-        pca = self._model.pca
-        if not pca.is_set:
-            return None
-        for name in ("Scores", "Sum"):
-            if self._actions[name].isChecked() and not self._model.view.entry:
-                return name
-        if is_worked_by_hand(pca.analysis) or (pca.analysis is None and self._name == "Working"):
-            return "Working"
-        return "Trace" if self._model.view.entry else None
+    def _is_on(self, name: str) -> bool:
+        return self._actions[name].isEnabled() and self._actions[name].isChecked()
 
-    def _show_tool(self) -> None:
-        name = self._name = self._wanted()
-        self._group.setEnabled(self._model.pca.is_set)
-        self._actions["ExportScorePlot"].setEnabled(name in ("Scores", "Trace"))
-        if name and name not in self._tools:  # Made on first use, to keep start-up quick.
-            self._tools[name] = self._makers[name]()
-            self.addWidget(self._tools[name])
-        if name:
-            self.setCurrentWidget(self._tools[name])
-        self.setVisible(name is not None)
+    def _on_triggered(self, checked: bool) -> None:
+        """Scores and Trace can share the pane, but Sum needs all of it."""
+        is_sum = self.sender() is self._actions["Sum"]
+        for other in ("Scores", "Trace") if is_sum else ("Sum",):
+            self._actions[other].setChecked(self._actions[other].isChecked() and not checked)
+        self._model.view.show_picture()
 
-    follows_pixels = False
+    def _on_changed(self) -> None:
+        pca, view, actions = self._model.pca, self._model.view, self._actions
+        denoises = self._model.denoising.strength is not None
+        has_samples = (pca.is_set or LAYOUTS[pca.layout].per_pixel) and not denoises
+        actions["Scores"].setEnabled(has_samples and pca.images is not None)
+        actions["Sum"].setEnabled(pca.images is not None and not denoises)
+        actions["Trace"].setEnabled(view.page_count > 1 and not view.projected)
+        invites_trace = denoises or bool(pca.images and is_cube(pca.images.pixels.shape))
+        if invites_trace != self._invites_trace:
+            self._invites_trace = invites_trace
+            actions["Trace"].setChecked(invites_trace)
+            actions["Sum"].setChecked(actions["Sum"].isChecked() and not invites_trace)
 
-    def figure(self) -> None:
-        return None
+        shown = [name for name in _CHOICES if self._is_on(name)]
+        is_small = is_small_enough(pca.analysis) if pca.analysis else "Derivation" in self._shown
+        if not shown and is_small and not denoises:
+            shown = ["Derivation"]
+        elif view.entry and has_samples and not {"Sum", "Trace"} & {*shown}:
+            shown.append("Trace")
+        actions["ExportScorePlot"].setEnabled(bool({"Scores", "Trace"} & {*shown}))
+        if shown != self._shown:
+            self._show(shown)
+        self.setVisible(bool(shown))
+
+    def _show(self, names: list[str]) -> None:
+        self._shown = names
+        for name in names:
+            if name not in self._tools:  # Made on first use, to keep start-up quick.
+                self._tools[name] = self._makers[name]()
+                self.insertWidget(0 if name == "Scores" else -1, self._tools[name])
+        for name, tool in self._tools.items():
+            tool.setVisible(name in names)
+        self.setSizes(
+            [600 if isinstance(self.widget(i), ScorePlot) else 400 for i in range(self.count())]
+        )

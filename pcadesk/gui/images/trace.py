@@ -1,49 +1,117 @@
-"""One component's score over the images, beside its eigenimage."""
+"""One plot along the images or the bands: of some pixels, or of a component."""
 
-import pyqtgraph as pg
+from dataclasses import replace
 
-from pcadesk.gui.plot import Plot
-from pcadesk.gui.theme import colours
+import numpy as np
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from pcadesk.core.analysis import Analysis
+from pcadesk.core.arrays import Array
+from pcadesk.core.selection import Region, Traces
+from pcadesk.core.wording import count
+from pcadesk.document.images import Variables
+from pcadesk.gui.chart import Axis, Chart, Series
+from pcadesk.gui.chart_view import ChartView
+from pcadesk.gui.theme import GROUPS
 from pcadesk.model.images.model import ImagesModel
 
+_RGB = ("#d55e00", "#009e73", "#0072b2")
 
-class Trace(Plot):
+
+class TracePlot(ChartView):
     def __init__(self, model: ImagesModel) -> None:
-        super().__init__("Score over the images")
-        self._pca, self._view = model.pca, model.view
-        self._shown: object = None
-        self._curve = self.plotItem.plot(autoDownsample=True, clipToView=True, antialias=True)
-        self._line = pg.InfiniteLine(movable=True)
-        self.addItem(self._line, ignoreBounds=True)
-        self.setMouseEnabled(True, False)
-        self.setLabel("bottom", "Image")
-        self._line.sigDragged.connect(self._choose)
-        self.scene().sigMouseClicked.connect(self._choose_clicked)
-        self._view.changed.connect(self._follow_view)
-        self.restyled.connect(self._colour)
-        self._colour()
-        self._follow_view()
+        tip = "Click to go to that image or band. The wheel zooms, and a double click shows all."
+        super().__init__("Trace", tip, zooms="x")
+        self._model, self._pca, self._view = model, model.pca, model.view
+        self._subject: object = None
+        self._variables: Variables | None = None
+        self.pressed.connect(self._on_pressed)
+        self.dragged.connect(self._on_pressed)
+        model.view.changed.connect(self._on_changed)
+        model.selection.traces_changed.connect(self._on_changed)
+        model.denoising.changed.connect(self._on_changed)
 
-    def _colour(self) -> None:
-        self._curve.setPen(self.pen(colours().accent, 1))
-        self._line.setPen(self.pen(colours().text, 1.5))
-        self._line.setHoverPen(self.pen(colours().text, 3))
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._model.selection.want_traces(True)
+        self._on_changed()
 
-    def _choose(self) -> None:
-        self._view.choose(round(self._line.value()) - 1, keep_entry=True)
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._model.selection.want_traces(False)
 
-    def _choose_clicked(self, click: pg.GraphicsScene) -> None:
-        self._line.setValue(self.getViewBox().mapSceneToView(click.scenePos()).x())
-        self._choose()
+    def _on_pressed(self, x: float, _: float) -> None:
+        if self._variables and self._view.page_count > 1:
+            choose = self._view.choose if self._pca.is_set else self._view.choose_band
+            choose(int(np.abs(self._variables.positions - x).argmin()), keep_entry=True)
 
-    def _follow_view(self) -> None:
-        analysis, entry = self._pca.analysis, self._view.entry
-        if analysis is None or not entry or not self._pca.is_set:
-            self._shown = None
+    def _on_changed(self) -> None:
+        if not self.isVisible():
             return
-        self._line.setValue(self._view.position + 1)
-        if entry != self._shown:
-            self._shown = entry
-            self._curve.setData(self._pca.included + 1, analysis.pca.scores[:, entry - 1].copy())
-            self.setLabel("left", f"Score on PC {entry}")
-            self.enableAutoRange()
+        model, analysis, images = self._model, self._pca.analysis, self._pca.images
+        denoised = model.denoising.finished
+        model.selection.set_denoised(denoised.pixels if denoised else None)
+        traces, entry, band = model.selection.traces, self._view.entry, self._view.band
+        denoises = model.denoising.strength is not None
+        if (subject := (analysis, traces, entry, band, denoises)) != self._subject:
+            self._subject, self._variables = subject, Variables.of(images) if images else None
+            self.show_chart(self._chart(analysis, traces) if analysis else Chart())
+        if self._variables and self._view.page_count > 1 and not self._view.projected:
+            self.show_line(self._variables.positions[self._view.page])
+        else:
+            self.show_line(None)
+
+    def _chart(self, analysis: Analysis, traces: Traces | None) -> Chart:
+        assert self._variables is not None
+        variables, entry = self._variables, self._view.entry
+        noun = "trace" if self._pca.is_set else "spectrum"
+        excluded = self._pca.excluded if self._pca.is_set else self._pca.excluded_bands
+        chart = Chart(
+            x=Axis(variables.label, whole="(" not in variables.label),
+            y=Axis("Value"),
+            shaded=_stretches(variables.positions, excluded),
+        )
+        if entry and entry <= analysis.count:
+            if analysis.per_pixel:
+                values, term = analysis.loading(entry - 1), "loading"
+                title = f"The {noun} behind map {entry}"
+            else:
+                values, term = np.full(len(analysis.pixels), np.nan), "score"
+                values[analysis.included] = analysis.pca.scores[:, entry - 1]
+                title = f"How much of pattern {entry} each image has"
+            y, series = Axis(f"{term.capitalize()} on PC {entry}"), self._lines(values)
+            return replace(chart, title=title, term=f"{term}s", y=y, series=series)
+        if entry == 0 and analysis.per_pixel:
+            series = self._lines(analysis.basis.mean)
+            return replace(chart, title=f"The average {noun}", term="mean", series=series)
+        if traces is None:
+            note = "Point at a pixel of the picture, or drag a region."
+            return Chart("The values of one pixel", noun, note=note)
+        denoises = self._model.denoising.strength is not None
+        series = self._lines(traces.original, "Noisy" if denoises else "Original", faint=True)
+        if denoises == (traces.k is None):  # Until denoising ends, there is nothing to compare.
+            name = "Denoised" if denoises else f"Rebuilt, k = {traces.k:,}"
+            series += self._lines(traces.processed, name)
+        title, term = f"The average of {count(traces.pixel_count, 'pixel')}", f"mean {noun}"
+        if traces.pixel_count == 1 and isinstance(region := traces.selection, Region):
+            title, term = f"The pixel at x = {region.left}, y = {region.top}", noun
+        return replace(chart, title=title, term=term, series=series)
+
+    def _lines(self, values: Array, name: str = "", *, faint: bool = False) -> tuple[Series, ...]:
+        """Return a line for each channel that is in view."""
+        assert self._variables is not None
+        x = self._variables.positions
+        columns = values.reshape(len(x), -1).T
+        if self._pca.is_set and self._view.band is not None and len(columns) > 1:
+            columns = columns[self._view.band, None]
+        colours = {1: ("accent",), 3: _RGB}.get(len(columns), GROUPS)
+        size = 1 if faint or len(x) > 400 else None
+        return tuple(
+            Series(x, y, "line", "faint" if faint else colours[i], name * (i == 0), size)
+            for i, y in enumerate(columns)
+        )
+
+
+def _stretches(positions: Array, excluded: frozenset[int]) -> tuple[tuple[float, float], ...]:
+    """Return what each excluded position covers of the axis."""
+    edges = np.convolve(np.pad(positions, 1, "edge"), [0.5, 0.5], "valid").tolist()
+    return tuple((edges[index], edges[index + 1]) for index in sorted(excluded))

@@ -7,10 +7,11 @@ from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.outliers import find_outliers
+from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.progress import Progress
 from pcadesk.core.quality import psnr_between, rms_error
 from pcadesk.core.rasters import Raster, whole
-from pcadesk.document.image_set import ImageSet, missing_mask
+from pcadesk.document.image_set import ImageSet
 from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.view import ViewModel

@@ -1,24 +1,19 @@
-"""Takes the results away: each export is a job on frozen values, in the queue that writes."""
+"""The exports of the Images tab. Each is a job on frozen values, in the queue of writes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.progress import Progress, subprogress
-from pcadesk.core.rasters import whole
+from pcadesk.core.progress import Progress
 from pcadesk.core.selection import mask_of
 from pcadesk.document.image_set import ImageSet, subset
-from pcadesk.document.images import project
 from pcadesk.document.python_script import python_script
 from pcadesk.files import results
-from pcadesk.files.images import write_images
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
-from pcadesk.model.worker import Worker
 from pcadesk.model.writes import WriteQueue
 
 Writer = Callable[[ImageSet, Analysis, int, Progress], None]
@@ -31,7 +26,6 @@ class Exports:
         pca: PcaModel,
         view: ViewModel,
         selection: SelectionModel,
-        worker: Worker,
         writes: WriteQueue,
     ) -> None:
         self._source, self._pca, self._view, self._selection = source, pca, view, selection
@@ -44,17 +38,13 @@ class Exports:
         return pca.analysis is not None and pca.k == pca.k_at_hand and not self._source.opening
 
     def shown_image(self, path: Path) -> None:
+        """Write the image in view as it is rebuilt, with any weights that were changed by hand."""
+        original, picture, analysis = self._view.original, self._view.picture(), self._pca.analysis
         if not self._pca.is_set:
             self.rebuilt_set(path)
-        elif rebuild := self._rebuild_shown():
-            self.writes.submit(
-                path,
-                lambda progress: write_images(
-                    rebuild(subprogress(progress, 0, 0.5)),
-                    path,
-                    progress=subprogress(progress, 0.5, 1),
-                ),
-            )
+        elif original and picture and analysis:
+            image = subset(original.images, [original.position])
+            self.writes.submit(path, partial(results.write_picture, path, image, analysis, picture))
 
     def rebuilt_set(self, path: Path, source_depth: bool = False) -> None:
         writer = partial(results.write_rebuilt, path, source_depth=source_depth)
@@ -99,22 +89,7 @@ class Exports:
             return
 
         def work(progress: Progress) -> None:
-            writer(others or images, project(analysis, others) if others else analysis, k, progress)
+            shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis
+            writer(others or images, shown, k, progress)
 
         self.writes.submit(path, work)
-
-    def _rebuild_shown(self) -> Callable[[Progress], ImageSet] | None:
-        """Return the job that makes, at full size, the rebuilt image that is on the screen."""
-        original, picture = self._view.original, self._view.picture()
-        analysis, k = self._pca.analysis, self._pca.k_at_hand
-        if original is None or picture is None or analysis is None:
-            return None
-
-        def work(progress: Progress) -> ImageSet:
-            image = subset(original.images, [original.position])
-            if len(analysis.pixels) == 1:
-                return replace(image, pixels=analysis.rebuild(k, progress, image.pixels.dtype))
-            pixels = whole(picture, image.pixels.dtype, progress)
-            return replace(image, pixels=pixels.reshape(image.pixels.shape))
-
-        return work

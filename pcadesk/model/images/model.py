@@ -26,7 +26,7 @@ class ImagesModel(TabModel):
         self.view = ViewModel(self.source, self.pca, self)
         self.denoising = DenoisingModel(self.pca, self.view, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
-        self.exports = Exports(self.source, self.pca, self.view, self.selection, worker, writes)
+        self.exports = Exports(self.source, self.pca, self.view, self.selection, writes)
         self.compressor = Compressor(self.pca, worker, writes, self)
 
     @property

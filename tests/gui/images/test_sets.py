@@ -38,7 +38,9 @@ def test_a_click_on_a_score_chooses_its_image_everywhere(digits, peer):
     trigger(digits, "actionScores")
     plot, lonely = digits.findChild(ScorePlot).plot, peer.scores[:, 1].argmax()
     plot.grab()
-    place = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(*peer.scores[lonely, :2])))
+    place = plot.mapFromScene(
+        plot.centralWidget.vb.mapViewToScene(QPointF(*peer.scores[lonely, :2]))
+    )
     QTest.mouseClick(plot.viewport(), LEFT, pos=place)
     assert find(digits, "strip").currentIndex().row() == lonely
     assert f"{lonely + 1:,} of 1,797" in texts(digits)
@@ -74,14 +76,14 @@ def test_playing_runs_through_the_images(digits):
     assert find(digits, "imagePanel").frame.scene.original.position == 3
 
 
-def test_odd_images_are_excluded_in_one_step_and_undo_brings_them_back(start):
+def test_outliers_are_excluded_in_one_step_and_undo_brings_them_back(start):
     window = start(SAMPLES / "noisy-stack.tif")
-    assert "3 odd images" in texts(window)
+    assert "3 outliers" in texts(window)
     press(window, "Exclude")
     settle(window)
     assert {"3 excluded", "of 296"} <= set(texts(window))
     trigger(window, "actionUndo")
-    assert {"3 odd images", "of 299"} <= set(texts(window))
+    assert {"3 outliers", "of 299"} <= set(texts(window))
 
 
 def test_the_worked_example_shows_its_eigenvalues(start):

@@ -1,46 +1,58 @@
 """The matrices themselves, for a set small enough to work by hand."""
 
+import math
+
 import numpy as np
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
+from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.working import is_worked_by_hand, steps_of
 from pcadesk.gui.theme import colours
 from pcadesk.model.images.pca import PcaModel
 
 
-class Working(QTextBrowser):
+def is_small_enough(analysis: Analysis) -> bool:
+    return analysis.layout == "set" and analysis.shape[0] <= 8 and len(analysis.pca.mean) <= 6
+
+
+class Derivation(QTextBrowser):
     def __init__(self, pca: PcaModel) -> None:
         super().__init__()
         self._pca = pca
-        self.setAccessibleName("The working")
+        self.setAccessibleName("The calculation")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(10)
-        pca.analysis_changed.connect(self._show_working)
-        self._show_working()
+        pca.analysis_changed.connect(self._on_analysis_changed)
+        self._on_analysis_changed()
 
-    def _show_working(self) -> None:
+    def _on_analysis_changed(self) -> None:
         analysis = self._pca.analysis
-        if analysis is None or not is_worked_by_hand(analysis):
+        if analysis is None or not is_small_enough(analysis):
             return
-        pca, steps = analysis.pca, steps_of(analysis)
+        pca = analysis.pca
+        samples = analysis.samples.reshape(analysis.shape[0], -1).astype(np.float64)
+        x = samples - pca.mean
         title = "<b>X</b>: an image a row" + (", less the mean" if pca.centred else "")
-        eigen = np.column_stack([pca.eigenvalues, pca.components])
-        remark = _remark(steps.degrees_from_mean, pca.centred)
+        with np.errstate(over="ignore", invalid="ignore"):
+            product, eigen = x.T @ x, np.column_stack([pca.eigenvalues, pca.components])
+        remark = _remark(analysis, samples.mean(axis=0))
         self.setHtml(
-            f"<table width='100%'><tr><td>{title}{_table(steps.x)}</td>"
-            f"<td><b>XᵀX</b>{_table(steps.product)}</td></tr></table>"
+            f"<p><b>The calculation, step by step</b></p>"
+            f"<table width='100%'><tr><td>{title}{_table(x)}</td>"
+            f"<td><b>XᵀX</b>{_table(product)}</td></tr></table>"
             f"<p><b>Eigenvalues</b> of XᵀX, each with its <b>eigenvector</b></p>"
             f"{_table(eigen, '{:.3f}', stress_first=True)}"
             f"<p style='color: {colours().faint}'>{remark}</p>"
         )
 
 
-def _remark(degrees: float | None, centred: bool) -> str:
-    if degrees is None:
+def _remark(analysis: Analysis, mean: Array) -> str:
+    if analysis.count == 0 or not mean.any():
         return ""
+    cosine = abs(analysis.pca.components[0] @ mean) / math.hypot(*mean)
+    degrees = math.degrees(math.acos(min(cosine, 1)))
     angle = f"The first eigenvector is {degrees:.0f}° from the mean image"
-    if centred:
+    if analysis.pca.centred:
         return f"{angle}: with the mean taken off, it shows how the images differ."
     return f"{angle}: without centring, it is mostly the mean. Tick Centre to compare."
 
