@@ -63,7 +63,7 @@ def log_layout(blocks: list[str], progress: Progress) -> Layout | None:
     widths = [len(kind.labels) for kind in kinds]
     starts = dict(zip(kinds, accumulate(widths, initial=0), strict=False))
 
-    tables, first, line, last = [], 0, 0, sum(map(len, parsed))
+    tables, damaged, first, line = [], [], 0, 0
     for part in parsed:
         rows = []
         for kind, values in part:
@@ -71,10 +71,12 @@ def log_layout(blocks: list[str], progress: Progress) -> Layout | None:
             start = starts.get(kind._replace(prefix=kinds[0].prefix) if named_points else kind)
             if start is not None:
                 first = first or line
-            elif first and values and line < last and _is_damaged(kind, kinds):
-                raise InputError(f"line {line} does not have the values that the others have.")
+            elif values and _starts_like(kind, kinds):
+                damaged.append(line)
             rows.append("\n" if start is None else "\t" * start + values + "\n")
         tables.append("".join(rows))
+    if faults := {*damaged} - {first - 1, line}:  # Logging starts and stops in mid-line.
+        raise InputError(f"line {min(faults)} does not have the values that the others have.")
     tables = from_line(tables, first)
     top = list(islice(split_rows(tables[0].splitlines(), "\t", first), 20))
     names = _names(kinds, from_line(blocks, max(first - 1, 1))[0].splitlines()[0])
@@ -129,12 +131,14 @@ def _parse(line: str) -> tuple[_Kind, str]:
         several = label and len(cells) > 1
         labels += [f"{label} {i}" if several else label for i in range(1, len(cells) + 1)]
     words = re.findall(r"\[([^\W\d]\w++)\]", stamp) + _WORD.findall(texts[0])
+    if not all(map(_WORD.search, texts[1:-1])) or texts[-1] == "-":
+        return _Kind(" ".join(words), ("",)), line  # Something breaks up its numbers.
     prefix = " ".join(words[:-1] if len(runs) > 1 else words)
     return _Kind(prefix, tuple(labels)), "\t".join(values)
 
 
-def _is_damaged(kind: _Kind, kinds: list[_Kind]) -> bool:
-    """Say whether a line starts like one with values. The first and last may well be cut off."""
+def _starts_like(kind: _Kind, kinds: list[_Kind]) -> bool:
+    """Say whether a line starts like one of the kinds that hold values."""
     start, *starts = (f"{each.prefix} {each.labels[0]}".strip(" 1") for each in (kind, *kinds))
     return start in starts
 

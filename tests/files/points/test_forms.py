@@ -98,7 +98,7 @@ SAME = {
     "named points": "A: 1210.5, 7.25\nB: -2.75, 6\nC: 0.5, -8.125\n",
     "a log with a header": "9:15:10 -> y,x\n9:15:11 -> 7.25,1210.5\n9:15:12 -> 6,-2.75\n"
     "9:15:13 -> -8.125,0.5\n",
-    "a log with messages and cut ends": "5 Y:1\nGain: 2\nX:1210.5 Y:7.25\nBattery: 3.7 V\n"
+    "a log with messages and cut ends": "Gain: 2\n5 Y:1\nX:1210.5 Y:7.25\nBattery: 3.7 V\n"
     "X:-2.75 Y:6\nX:0.5 Y:-8.125\nX:1",
     "labels and decimal commas": "X=1210,5 Y=7,25\nX=-2,75 Y=6\nX=0,5 Y=-8,125\n",
     "JSON": "[\n [1210.5, 7.25],\n [-2.75, 6],\n [0.5, -8.125]\n]\n",
@@ -157,7 +157,10 @@ def test_two_sensors_in_one_log_are_not_mixed(between):
     assert table.points(("Mag 1", "Mag 2")).tolist() == POINTS
 
 
-@pytest.mark.parametrize("line", ["Mag: 1.5", "Mag: nan,2", "Mag: 1.5,2Mag: 3,4", "Mag: 1,2,3"])
+@pytest.mark.parametrize(
+    "line",
+    ["Mag: 1.5", "Mag: nan,2", "Mag: 1.5,2Mag: 3,4", "Mag: 1,2,3", "Mag: 1,(2)", "Mag: 1,2-"],
+)
 def test_a_damaged_line_of_a_log_is_named(line):
     with pytest.raises(InputError, match="line 4 "):
         parse_table("Mag: 1.5,2\n" * 3 + line + "\nMag: 3,4\n", "t").points()
