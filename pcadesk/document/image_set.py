@@ -51,14 +51,15 @@ class ValueCalibration:
 
 @dataclass(frozen=True)
 class Hyperstack:
-    """How a set lay in the one TIFF file that it came from."""
+    """How a set lay in the one file that it came from."""
 
     sizes: dict[str, int]
-    """The length of each axis in the file's order, by letter: T, Z, C, Y, X, and S for colours."""
+    """The length of each axis in the file's order, by letter: T, Z, C, Y, X, and S for colours.
+
+    Alpha counts as the last colour or channel.
+    """
     samples: str
     """The letters of the axes that became the images."""
-    has_alpha: bool
-    """Whether the last of S is alpha."""
     steps: Steps
     names: tuple[str, ...] = ()
     """Of all its images, which tells the ones that have been left out since."""
@@ -141,8 +142,9 @@ def subset(images: ImageSet, positions: Sequence[int]) -> ImageSet:
     """Return the images at these rising positions."""
     if len(positions) == len(images.names):
         return images
+    is_run = len(positions) > 0 and positions[-1] - positions[0] == len(positions) - 1  # No copy.
     return replace(
-        indexed(images, list(positions)),
+        indexed(images, slice(positions[0], positions[-1] + 1) if is_run else list(positions)),
         names=tuple(images.names[i] for i in positions),
         frame_axis=images.frame_axis and images.frame_axis.at(positions),
     )

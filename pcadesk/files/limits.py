@@ -14,10 +14,13 @@ MAX_CHANNELS = 4096
 MAX_IMAGES = 1_000_000
 """In one set."""
 MAX_BYTES = 16_000_000_000
-"""Of all the pixels of a set, at their stored depth."""
+"""Of all the pixels of a set that is read into memory, at their stored depth."""
+MAP_ABOVE_BYTES = 2_000_000_000
+"""An uncompressed stack that is larger stays on disk, and is mapped."""
+MAX_MAPPED_BYTES = 1_000_000_000_000
 
 
-def check_size(name: str, shape: Sequence[int], dtype: DTypeLike) -> None:
+def check_size(name: str, shape: Sequence[int], dtype: DTypeLike, on_disk: bool = False) -> None:
     """Raise InputError if images of shape (n, h, w) or (n, h, w, c) are empty or past a limit."""
     count, height, width, *rest = map(int, shape)
     channels = math.prod(rest)
@@ -33,8 +36,9 @@ def check_size(name: str, shape: Sequence[int], dtype: DTypeLike) -> None:
         raise InputError(f"{name} has {channels:,} channels, and the limit is {MAX_CHANNELS:,}.")
     if count > MAX_IMAGES:
         raise InputError(f"{name} holds {count:,} images, and the limit is {MAX_IMAGES:,}.")
-    if size > MAX_BYTES:
+    if size > (limit := MAX_MAPPED_BYTES if on_disk else MAX_BYTES):
+        unless = "" if on_disk else " unless they lie uncompressed in one file"
         raise InputError(
             f"{name} holds {size / 1e9:,.1f} GB of pixels, "
-            f"and the limit is {MAX_BYTES / 1e9:,.0f} GB."
+            f"and the limit is {limit / 1e9:,.0f} GB{unless}."
         )

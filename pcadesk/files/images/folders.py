@@ -12,15 +12,21 @@ from typing import NamedTuple, TypeAlias
 from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.progress import Progress
 from pcadesk.files.atomic import file_identity
-from pcadesk.files.images.formats import has_image_suffix, without_image_suffix
+from pcadesk.files.images.formats import (
+    envi_data,
+    envi_header,
+    has_image_suffix,
+    without_image_suffix,
+)
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _DIGITS = re.compile(r"(\d+)")
+_SIDE_SUFFIXES = (".pcaz", ".h5", ".hdf5", ".mat")
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 
 
-class Listed(NamedTuple):
+class ListedFile(NamedTuple):
     path: Path
     name: str
     """Its path from the folder that everything has in common."""
@@ -32,10 +38,10 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> list[Listed]:
+def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> list[ListedFile]:
     """Return the files in the order given, and those of each folder in natural order."""
     ignored = {file_identity(path) for path in ignore} - {None}
-    files: list[Listed] = []
+    files: list[ListedFile] = []
     for path, name in zip(paths, _short_names(paths), strict=True):
         progress(0)
         is_folder = _is_folder(path)
@@ -44,8 +50,35 @@ def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> lis
         if is_folder:
             files += _walk(path, name and f"{name}/", set(ignored), bool(ignored), progress)
         else:
-            files.append(Listed(path, name or _printable(path.name), asked_for=True))
-    return files
+            files.append(ListedFile(path, name or _printable(path.name), asked_for=True))
+    return _with_envi_data(files)
+
+
+def _with_envi_data(files: list[ListedFile]) -> list[ListedFile]:
+    """Put each ENVI data file in the place of its header, once."""
+    data = {file: envi_data(file.path) for file in files if file.name[-4:].lower() == ".hdr"}
+    if not (paired := set(data.values()) - {None}):
+        return files
+    return [
+        ListedFile(path, file.name.removesuffix(file.path.name) + path.name, file.asked_for)
+        if (path := data.get(file))
+        else file
+        for file in files
+        if file.path not in paired
+    ]
+
+
+def side_files(names: list[str]) -> set[str]:
+    """Return the files that a folder's images come with, such as results, unless there is no other.
+
+    These are .pcaz files, and then HDF5 and MATLAB files.
+    """
+    images = {name: name.lower() for name in names if has_image_suffix(name)}
+    for suffixes in (_SIDE_SUFFIXES, _SIDE_SUFFIXES[:1]):
+        sides = {name for name, lower in images.items() if lower.endswith(suffixes)}
+        if len(sides) < len(images):
+            return sides
+    return set()
 
 
 def _natural_key(name: str) -> str:
@@ -59,12 +92,12 @@ def _natural_key(name: str) -> str:
 
 
 def _walk(
-    folder: Path, prefix: str, closed: set[object], ignores_files: bool, progress: Progress
-) -> Iterator[Listed]:
-    """Yield the files under a folder. `closed` holds what is ignored or has been entered."""
-    if (identity := file_identity(folder)) in closed:
+    folder: Path, prefix: str, seen: set[object], ignores_files: bool, progress: Progress
+) -> Iterator[ListedFile]:
+    """Yield the files under a folder. `seen` holds what is ignored or has been entered."""
+    if (identity := file_identity(folder)) in seen:
         return
-    closed.add(identity)
+    seen.add(identity)
     try:
         with os.scandir(folder) as entries:
             visible = [entry for entry in entries if not _is_hidden(entry)]
@@ -77,11 +110,11 @@ def _walk(
         is_lost = entry.is_symlink() and file_identity(path) is None
         if is_lost:
             if has_image_suffix(name):
-                yield Listed(path, name, asked_for=False)
+                yield ListedFile(path, name, asked_for=False)
         elif entry.is_dir():
-            yield from _walk(path, f"{name}/", closed, ignores_files, progress)
-        elif entry.is_file() and not (ignores_files and file_identity(path) in closed):
-            yield Listed(path, name, asked_for=False)
+            yield from _walk(path, f"{name}/", seen, ignores_files, progress)
+        elif entry.is_file() and not (ignores_files and file_identity(path) in seen):
+            yield ListedFile(path, name, asked_for=False)
 
 
 def _cannot_open(name: object, error: OSError) -> InputError:
@@ -123,4 +156,10 @@ def _printable(name: str) -> str:
 def list_image_files(paths: list[Path], progress: Progress) -> list[Path]:
     """Return the files that reading these paths would open, in order."""
     listed = list_files(list(paths), [], progress)
-    return [file.path for file in listed if file.asked_for or has_image_suffix(file.name)]
+    sides, found = side_files([file.name for file in listed]), []
+    for path, name, asked_for in listed:
+        if header := envi_header(path):
+            found += [header, path]
+        elif asked_for or (has_image_suffix(name) and name not in sides):
+            found.append(path)
+    return found

@@ -1,29 +1,49 @@
-"""JPEG. imagecodecs decodes straight into an array, where Pillow copies every pixel twice."""
+"""JPEG, through libjpeg-turbo, and the CMYK colours that TIFF has too."""
 
+import io
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 
+from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import ImageSet
-from pcadesk.files.images.inks import inks_to_rgb
-from pcadesk.files.images.stored import ImageSpec, Request, Stored
-from pcadesk.files.images.upright import exif_orientation, upright
+from pcadesk.files.images.blocks import row_slices
+from pcadesk.files.images.calibration import OUR_SOFTWARE
+from pcadesk.files.images.formats import MalformedFile
+from pcadesk.files.images.lazy import (
+    Decoded,
+    ImageSpec,
+    LazyImages,
+    ReadRequest,
+    aspect_of,
+    exif_orientation,
+    image_header,
+    orientation_only,
+    split_alpha,
+    upright,
+)
 
 QUALITY = 95
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SCAN_MARKER, _EXIF_MARKER, _PROFILE_MARKER = 0xDA, 0xE1, 0xE2
-_END_OF_IMAGE = b"\xff\xd9"
-_EXIF, _PROFILE = b"Exif\0\0", b"ICC_PROFILE\0"
-_PROFILE_PIECE_BYTES = 65519
-_COLOUR_SPACES = {1: "GRAYSCALE", 3: "RGB", 4: "CMYK"}
+_SCAN, _APP0, _APP1, _APP2, _APP14, _COMMENT = 0xDA, 0xE0, 0xE1, 0xE2, 0xEE, 0xFE
+_START_OF_IMAGE, _END_OF_IMAGE = b"\xff\xd8", b"\xff\xd9"
+_JFIF, _EXIF, _PROFILE = b"JFIF\0", b"Exif\0\0", b"ICC_PROFILE\0"
+_HISTORY = f"{OUR_SOFTWARE} history\n".encode()
+_SEGMENT_BYTES = 65519
+_DAMAGE = re.compile("(?i)corrupt JPEG data|premature end")
+_STRAY_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
+_MOST_STRAY_BYTES = 16
+"""Some cameras leave a few bytes of anything after the pixels. Damage mostly leaves hundreds."""
 
 
-def scan(file: BinaryIO, request: Request) -> list[Stored]:
+def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     """Describe the first image. What a phone appends to it (MPO) are views and depth maps."""
     segments = list(_segments(file))
     pixels_start = file.tell()
@@ -32,45 +52,110 @@ def scan(file: BinaryIO, request: Request) -> list[Stored]:
         found = (content for each, content in segments if each == marker)
         return [content[len(start) :] for content in found if content.startswith(start)]
 
-    frame = next(content for marker, content in segments if marker in _FRAME_MARKERS)
+    frame = next((content for marker, content in segments if marker in _FRAME_MARKERS), b"")
     bits, height, width, samples = struct.unpack_from(">BHHB", frame)
-    form = ImageSpec(height, width, min(samples, 3), np.dtype("u1" if bits <= 8 else "u2"))
+    if samples not in (1, 3, 4):
+        raise NotImplementedError(f"a JPEG with {samples} channels")
     # Each piece begins with its number and the count of pieces.
-    profile = b"".join(piece[2:] for piece in sorted(contents(_PROFILE_MARKER, _PROFILE))) or None
+    profile = b"".join(piece[2:] for piece in sorted(contents(_APP2, _PROFILE))) or None
+    # The decoder reports only its first complaint, so it must find none in the header.
+    tidy_start = _joined(_essential(segments))
 
-    def load(file: BinaryIO, progress: Progress) -> ImageSet:
-        file.seek(0)
-        data = file.read()
-        if data.rfind(_END_OF_IMAGE, pixels_start) < 0:  # libjpeg would fill the rest with grey.
+    def load(file: BinaryIO, progress: Progress) -> Decoded:
+        file.seek(pixels_start)
+        data = tidy_start + file.read()
+        if data.rfind(_END_OF_IMAGE, len(tidy_start)) < 0:
             raise EOFError
-        pixels = imagecodecs.jpeg8_decode(data, outcolorspace=_COLOUR_SPACES[samples])[np.newaxis]
+        pixels = _decode(data, samples).reshape(1, height, width, samples)
         if samples == 4:  # Photoshop stores inks inverted, and all others follow it.
-            return ImageSet(inks_to_rgb(np.invert(pixels, out=pixels), profile), ())
-        return ImageSet(pixels, (), profile=profile)
+            pixels = cmyk_to_rgb(np.invert(pixels, out=pixels), profile)
+        return split_alpha(pixels, has_alpha=False)
 
-    exif = next(iter(contents(_EXIF_MARKER, _EXIF)), None)
-    return [upright(Stored(1, form, load, slice(pixels_start, None)), exif_orientation(exif))]
+    density = b"".join(contents(_APP0, _JFIF))[3:7]
+    history = b"".join(contents(_COMMENT, _HISTORY)).decode(errors="replace")
+    header = image_header(
+        profile=profile,
+        pixel_aspect=aspect_of(int.from_bytes(density[:2]), int.from_bytes(density[2:])),
+        history=tuple(history.splitlines()),
+    )
+    spec = ImageSpec(height, width, min(samples, 3), np.dtype("u1" if bits <= 8 else "u2"))
+    images = LazyImages(1, spec, load, header, slice(pixels_start, None))
+    return [upright(images, exif_orientation(next(iter(contents(_APP1, _EXIF)), None)))]
 
 
-def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
+def _decode(data: bytes, samples: int) -> Array:
+    """simplejpeg notices damage. imagecodecs reads what is merely unusual, such as 12 bits."""
+    import simplejpeg
+
+    colours = {1: "GRAY", 3: "RGB", 4: "CMYK"}[samples]
+    try:
+        return simplejpeg.decode_jpeg(data, colours, strict=True)
+    except ValueError as error:
+        if _DAMAGE.search(str(error)) and not _is_padding(str(error), data):
+            raise MalformedFile from None
+    return imagecodecs.jpeg8_decode(data, outcolorspace=colours.replace("GRAY", "GRAYSCALE"))
+
+
+def _is_padding(complaint: str, data: bytes) -> bool:
+    """Say whether the decoder complained only of harmless bytes before a marker."""
+    if not (stray := _STRAY_BYTES.search(complaint)):
+        return False
+    count, marker = int(stray[1]), bytes([0xFF, int(stray[2], 16)])
+    if count <= _MOST_STRAY_BYTES:
+        return not re.search(rb"\0{128}[^\0\xff]", data)  # A wiped sector may leave as few.
+    return bytes(count) + marker in data
+
+
+def write_jpeg(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     pixels = np.ascontiguousarray(images.pixels[0])
     encoded = memoryview(imagecodecs.jpeg8_encode(pixels, QUALITY, subsampling="444"))
-    jfif_end = 4 + int.from_bytes(encoded[4:6])
-    file.write(encoded[:jfif_end])
-    profile = images.profile or b""
-    starts = range(0, len(profile), _PROFILE_PIECE_BYTES)
+    jfif, profile = bytes(encoded[6 : 4 + int.from_bytes(encoded[4:6])]), images.profile or b""
+    if images.pixel_aspect != 1:
+        densities = np.array([images.pixel_aspect, 1]) * (65535 / max(images.pixel_aspect, 1))
+        jfif = jfif[:7] + b"\0" + densities.round().astype(">u2").tobytes() + jfif[12:]
+    segments, starts = [(_APP0, jfif)], range(0, len(profile), _SEGMENT_BYTES)
     for number, start in enumerate(starts, 1):
-        piece = profile[start : start + _PROFILE_PIECE_BYTES]
-        content = _PROFILE + bytes([number, len(starts)]) + piece
-        file.write(struct.pack(">BBH", 0xFF, _PROFILE_MARKER, len(content) + 2) + content)
-    file.write(encoded[jfif_end:])
+        piece = profile[start : start + _SEGMENT_BYTES]
+        segments.append((_APP2, _PROFILE + bytes([number, len(starts)]) + piece))
+    if images.history:
+        text = _HISTORY + "\n".join(images.history).encode(errors="replace")
+        segments.append((_COMMENT, text[:_SEGMENT_BYTES]))
+    file.write(_joined(segments))
+    file.write(encoded[6 + len(jfif) :])
+
+
+def strip_jpeg(data: bytes) -> bytes:
+    """Return the first image with only the segments that say how its picture looks."""
+    file = io.BytesIO(data)
+    segments = list(_segments(file))
+    *kept, scan = _essential(segments)
+    for marker, content in segments:
+        if marker == _APP2 and content.startswith(_PROFILE):
+            kept.append((marker, content))
+        elif content.startswith(_EXIF) and (exif := orientation_only(content)):
+            kept.append((marker, _EXIF + exif))
+    return _joined([*kept, scan]) + b"".join(file.read().partition(_END_OF_IMAGE)[:2])
+
+
+def _essential(segments: list[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+    """Yield the segments that decoding needs. JFIF's and Adobe's say how colours are coded."""
+    for marker, content in segments:
+        if marker == _APP0 and content.startswith(_JFIF):
+            yield marker, _JFIF + b"\1\1" + content[7:12] + bytes(2)  # Without its thumbnail.
+        elif marker < _APP0 or marker == _APP14:
+            yield marker, content
+
+
+def _joined(segments: Iterable[tuple[int, bytes]]) -> bytes:
+    pieces = (struct.pack(">BBH", 0xFF, mark, len(body) + 2) + body for mark, body in segments)
+    return _START_OF_IMAGE + b"".join(pieces)
 
 
 def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
     """Yield the marker and content of each segment before the pixels."""
     file.seek(2)
     marker = previous = 0
-    while marker != _SCAN_MARKER:
+    while marker != _SCAN:
         if not (byte := file.read(1)):
             raise EOFError
         # Stray bytes and padding may stand between segments.
@@ -78,3 +163,23 @@ def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
             marker = byte[0]
             yield marker, file.read(max(0, int.from_bytes(file.read(2)) - 2))
         previous = byte[0]
+
+
+def cmyk_to_rgb(inks: Array, profile: bytes | None) -> Array:
+    """Return the sRGB (..., 3) that (..., 4) inks print as: by their profile, if it is sound."""
+    if profile:
+        with suppress(imagecodecs.CmsError):
+            return imagecodecs.cms_transform(
+                np.ascontiguousarray(inks).reshape(-1, inks.shape[-2], 4),
+                profile,
+                imagecodecs.cms_profile("srgb"),
+                colorspace="cmyk",
+                outcolorspace="rgb",
+            ).reshape(*inks.shape[:-1], 3)
+    full = np.iinfo(inks.dtype).max
+    flat = inks.reshape(-1, 4)
+    colours = np.empty((len(flat), 3), inks.dtype)
+    for some in row_slices(len(flat), 32):
+        paper = (full - flat[some]).astype(np.float32)
+        colours[some] = np.rint(paper[:, :3] * (paper[:, 3:] / full))
+    return colours.reshape(*inks.shape[:-1], 3)

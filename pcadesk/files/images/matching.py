@@ -2,36 +2,36 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
-from pcadesk.document.image_set import ImageSet, PixelSize
-from pcadesk.files.images.errors import MixedImages
-from pcadesk.files.images.stored import ImageSpec, split_alpha, with_channel_axis
+from pcadesk.core.layouts import with_channels
+from pcadesk.document.image_set import PixelSize
+from pcadesk.files.images.formats import MixedImages
+from pcadesk.files.images.lazy import Decoded, ImageSpec, split_alpha
 
 MATCHES = ("resize", "crop")
 _MOST_NAMED = 5
 
 
-class Member(NamedTuple):
+class SetMember(NamedTuple):
     """Like images from one file."""
 
     name: str
     images: int
-    form: ImageSpec
+    spec: ImageSpec
 
 
-def common_form(members: Sequence[Member], match: str | None) -> ImageSpec:
-    """Return the form of the whole set: the commonest size, with no colour or depth lost."""
-    forms = {member.form for member in members}
-    if len(forms) == 1:
-        return members[0].form
-    channels = {form.channels for form in forms}
-    dtypes = {form.dtype for form in forms}
+def common_spec(members: Sequence[SetMember], match: str | None) -> ImageSpec:
+    """Return the spec of the whole set: the commonest size, with no colour or depth lost."""
+    specs = {member.spec for member in members}
+    if len(specs) == 1:
+        return members[0].spec
+    channels = {spec.channels for spec in specs}
+    dtypes = {spec.dtype for spec in specs}
     all_float = all(dtype.kind == "f" for dtype in dtypes)
     if len(channels) > 1 and channels != {1, 3}:
         raise InputError(f"{_difference(members, [colour_of])}, so they cannot be one set.")
@@ -44,45 +44,43 @@ def common_form(members: Sequence[Member], match: str | None) -> ImageSpec:
             f"{_difference(members, [depth_of])}, and such values have no common scale."
         )
     traits = [_size_of, colour_of] if all_float else [_size_of, colour_of, depth_of]
-    differing = [trait for trait in traits if len({trait(form) for form in forms}) > 1]
+    differing = [trait for trait in traits if len({trait(spec) for spec in specs}) > 1]
     if differing and match is None:
         raise MixedImages(_difference(members, differing))
     sizes: Counter[tuple[int, int]] = Counter()
     for member in members:
-        sizes[member.form.height, member.form.width] += member.images
+        sizes[member.spec.height, member.spec.width] += member.images
     return ImageSpec(*sizes.most_common(1)[0][0], max(channels), np.result_type(*dtypes))
 
 
-def matched(images: ImageSet, form: ImageSpec, match: str | None) -> ImageSet:
-    """Return images in the given form. Grey that is to be colour comes as a view."""
-    old = ImageSpec.of(images.pixels)
-    if old == form:
-        return images
-    # The part of the old image that the new one shows. Cropping enlarges only what is too small.
-    if match == "crop":
-        scale = min(1, old.height / form.height, old.width / form.width)
-        height, width = max(1, round(scale * form.height)), max(1, round(scale * form.width))
-    else:
-        height, width = old.height, old.width
+def matched(decoded: Decoded, spec: ImageSpec, match: str | None) -> Decoded:
+    """Return images with the given spec. Grey that is to be colour comes as a view."""
+    old = ImageSpec.of(decoded[0])
+    height, width = _part_shown(old, spec, match)
     top, left = (old.height - height) // 2, (old.width - width) // 2
 
     def fit(planes: Array) -> Array:
-        shown = with_channel_axis(planes)[:, top : top + height, left : left + width]
-        if old.dtype == np.uint8 and form.dtype == np.uint16:
+        shown = with_channels(planes)[:, top : top + height, left : left + width]
+        if old.dtype == np.uint8 and spec.dtype == np.uint16:
             shown = shown * np.uint16(257)  # White stays white.
-        return _resized(shown.astype(form.dtype, copy=False), form.height, form.width)
+        return _resized(shown.astype(spec.dtype, copy=False), spec.height, spec.width)
 
-    pixels = fit(images.pixels)
-    pixels = np.broadcast_to(pixels, (*pixels.shape[:3], form.channels))
-    size = images.pixel_size
-    return replace(
-        images,
-        pixels=split_alpha(pixels, has_alpha=False)[0],
-        alpha=None if images.alpha is None else fit(images.alpha)[..., 0],
-        profile=images.profile if old.channels == form.channels else None,
-        pixel_size=size
-        and PixelSize(size.x * (width / form.width), size.y * (height / form.height), size.unit),
-    )
+    pixels, alpha = fit(decoded[0]), decoded[1]
+    pixels = np.broadcast_to(pixels, (*pixels.shape[:3], spec.channels))
+    return split_alpha(pixels, has_alpha=False)[0], None if alpha is None else fit(alpha)[..., 0]
+
+
+def matched_size(size: PixelSize, old: ImageSpec, spec: ImageSpec, match: str | None) -> PixelSize:
+    height, width = _part_shown(old, spec, match)
+    return PixelSize(size.x * (width / spec.width), size.y * (height / spec.height), size.unit)
+
+
+def _part_shown(old: ImageSpec, spec: ImageSpec, match: str | None) -> tuple[int, int]:
+    """Return how much of the old image the new one shows. Cropping enlarges what is too small."""
+    if match != "crop":
+        return old.height, old.width
+    scale = min(1, old.height / spec.height, old.width / spec.width)
+    return max(1, round(scale * spec.height)), max(1, round(scale * spec.width))
 
 
 def describe_pixels(pixels: Array) -> str:
@@ -91,22 +89,22 @@ def describe_pixels(pixels: Array) -> str:
     return f"{depth_of(spec)} {colour_of(spec)}"
 
 
-def colour_of(form: ImageSpec) -> str:
-    return {1: "grey", 3: "colour"}.get(form.channels, f"{form.channels}-channel")
+def colour_of(spec: ImageSpec) -> str:
+    return {1: "grey", 3: "colour"}.get(spec.channels, f"{spec.channels}-channel")
 
 
-def depth_of(form: ImageSpec) -> str:
-    bits = f"{8 * form.dtype.itemsize}-bit"
-    return {"f": f"{bits} float", "i": f"signed {bits}"}.get(form.dtype.kind, bits)
+def depth_of(spec: ImageSpec) -> str:
+    bits = f"{8 * spec.dtype.itemsize}-bit"
+    return {"f": f"{bits} float", "i": f"signed {bits}"}.get(spec.dtype.kind, bits)
 
 
-def _size_of(form: ImageSpec) -> str:
-    return f"{form.width} × {form.height}"
+def _size_of(spec: ImageSpec) -> str:
+    return f"{spec.width} × {spec.height}"
 
 
-def _difference(members: Sequence[Member], traits: Sequence[Callable[[ImageSpec], str]]) -> str:
+def _difference(members: Sequence[SetMember], traits: Sequence[Callable[[ImageSpec], str]]) -> str:
     """Say which files differ from the commonest kind in these traits, and how."""
-    kinds = [" ".join(trait(member.form) for trait in traits) for member in members]
+    kinds = [" ".join(trait(member.spec) for trait in traits) for member in members]
     counts: Counter[str] = Counter()
     for member, kind in zip(members, kinds, strict=True):
         counts[kind] += member.images

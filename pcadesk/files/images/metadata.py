@@ -1,17 +1,34 @@
-"""Metadata on its way out: what a .pcaz file keeps, and what a pasted image must lose."""
+"""What a set's axes and values mean, as JSON, for the files that have no place of their own for it."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from pcadesk.document.fields import Positive
-from pcadesk.document.image_set import AxisPositions, ImageSet, ValueCalibration
-from pcadesk.files.images.reading import decode_image
-from pcadesk.files.images.writing import encode_image
+from pcadesk.document.fields import Count, Positive
+from pcadesk.document.image_set import AxisPositions, Hyperstack, ImageSet, ValueCalibration
+from pcadesk.files.images.axes import current_hyperstack, even_positions
+
+
+@dataclass(frozen=True)
+class _StoredAxes:
+    """A `Hyperstack` without its names."""
+
+    sizes: tuple[tuple[str, Count], ...]
+    samples: str
+    steps: tuple[tuple[str, float, str], ...] = ()
+
+    def is_valid(self) -> bool:
+        letters = dict(self.sizes).keys()
+        is_sound = len(letters) == len(self.sizes) and len(set(self.samples)) == len(self.samples)
+        return (
+            is_sound
+            and {"Y", "X"} <= letters <= set("TZCYXS")
+            and set(self.samples) <= letters - {"Y", "X"}
+        )
 
 
 @dataclass(frozen=True)
 class _Metadata:
-    """The members of `ImageSet` that say what its axes and values mean."""
+    """These members of `ImageSet`."""
 
     band_axis: AxisPositions | None = None
     frame_axis: AxisPositions | None = None
@@ -20,27 +37,64 @@ class _Metadata:
     value_calibration: ValueCalibration | None = None
     white_is_zero: bool = False
     history: tuple[str, ...] = ()
+    hyperstack: _StoredAxes | None = None
 
 
 def metadata_of(images: ImageSet) -> dict[str, Any]:
     """Return as JSON's types what the images' axes and values mean. It is empty for a photo."""
+    values = {field.name: getattr(images, field.name) for field in fields(_Metadata)}
+    stack, plain = map(current_hyperstack, (images, replace(images, hyperstack=None, axis=None)))
+    steps = tuple((letter, *step) for letter, step in stack.steps.items())
+    values["hyperstack"] = None
+    if steps or _outline(stack) != _outline(plain):
+        values["hyperstack"] = _StoredAxes(tuple(stack.sizes.items()), stack.samples, steps)
+    if images.frame_axis == even_positions(stack):
+        values["frame_axis"] = None
+    if images.pixel_size:
+        values["pixel_aspect"] = 1.0
+    if not (
+        kept := {key: value for key, value in values.items() if value != getattr(_Metadata, key)}
+    ):
+        return {}
+
     from pcadesk.files.workspace.manifest import to_json
 
-    values = {field: getattr(images, field.name) for field in fields(_Metadata)}
-    return {key.name: to_json(value, {}) for key, value in values.items() if value != key.default}
+    return {key: to_json(value, {}) for key, value in kept.items()}
+
+
+def _outline(stack: Hyperstack) -> list[tuple[str, int]]:
+    return [(letter, length) for letter, length in stack.sizes.items() if length > 1]
 
 
 def with_metadata(images: ImageSet, stored: object) -> ImageSet:
-    """Return the images with what `metadata_of` gave. Raise ValueError if it does not fit them."""
-    from pcadesk.files.workspace.manifest import Invalid, from_json
+    """Return the images with what `metadata_of` gave. Raise ValueError if that is not valid.
 
-    try:
-        metadata = from_json(_Metadata, stored, lambda _: b"")
-    except Invalid as error:
-        raise ValueError(f"invalid metadata at {error}") from error
-    return replace(images, **vars(metadata))
+    Positions of another number of bands or frames are left out.
+    """
+    if stored != {}:
+        from pcadesk.files.workspace.manifest import Invalid, from_json
+
+        try:
+            metadata = from_json(_Metadata, stored, lambda _: b"")
+        except (Invalid, OverflowError) as error:
+            raise ValueError(f"invalid metadata at {error}") from error
+        shape = (*images.pixels.shape, 1)
+        lengths = {"frame_axis": shape[0], "band_axis": shape[3]}
+        for key, value in vars(metadata).items():
+            if isinstance(value, _StoredAxes):
+                steps = {letter: (step, unit) for letter, step, unit in value.steps}
+                value = Hyperstack(dict(value.sizes), value.samples, steps, images.names)
+                images = replace(images, axis="time" if value.samples == "T" else images.axis)
+            fits = not isinstance(value, AxisPositions) or len(value.positions) == lengths[key]
+            if fits and value != getattr(_Metadata, key):
+                images = replace(images, **{key: value})
+    return with_implied(images)
 
 
-def strip_private(data: bytes, name: str = "The image") -> bytes:
-    """Return an image file's content with the same pixels, but no location, author or date."""
-    return encode_image(decode_image(data, name), ".tif")
+def with_implied(images: ImageSet) -> ImageSet:
+    """Fill in the members that follow from the pixel size and from the hyperstack."""
+    size, frames = images.pixel_size, images.frame_axis
+    if frames is None and images.hyperstack and images.hyperstack.steps:
+        frames = even_positions(current_hyperstack(images))
+    aspect = size.y / size.x if size else images.pixel_aspect
+    return replace(images, pixel_aspect=aspect, frame_axis=frames)

@@ -1,108 +1,256 @@
-"""One file: finding its reader, and putting whatever goes wrong into a sentence."""
+"""One input file: finding its reader, and putting whatever goes wrong into a sentence."""
 
-from collections.abc import Callable
+import io
+import os
+import struct
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
 
 from pcadesk.core.errors import InputError, cause_of
-from pcadesk.core.progress import Progress
-from pcadesk.files.images.errors import NotAnImage, UnreadableFile
-from pcadesk.files.images.formats import HEAD_BYTES, RAW_SUFFIXES, format_of, has_image_suffix
-from pcadesk.files.images.stored import Axis, ImageSpec, Request, Stored
+from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.document.image_set import ImageSet
+from pcadesk.files.images.axes import place_names
+from pcadesk.files.images.formats import (
+    HEAD_BYTES,
+    SHARED_SUFFIXES,
+    MalformedFile,
+    NotAnImage,
+    UnreadableFile,
+    format_of,
+    has_image_suffix,
+    without_image_suffix,
+)
+from pcadesk.files.images.lazy import Decoded, ImageSpec, LazyImages, ReadRequest
 from pcadesk.files.limits import check_size
 
-_READ_BY_PILLOW = ("avif", "bmp", "gif", "webp")
-_MOST_HEADER_BYTES = 1 << 15
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_SMALL_FILE_BYTES = 1 << 15
+_DECODERS = ("tifffile", "imagecodecs", "PIL", "pillow_heif", "h5py", "mrcfile", "spectral")
+_LIBRARIES = (*_DECODERS, "numpy.lib._format_impl")
 
 
-class Scanner:
+class ImageRun(NamedTuple):
+    """A `LazyImages` without its decoder, which may hold much of the file."""
+
+    images: int
+    spec: ImageSpec
+    header: ImageSet
+
+
+class HeaderReader:
     """Reads the headers of one file after another.
 
-    The frames of a series mostly differ in nothing but their samples. Comparing the other bytes
+    The frames of a series mostly differ in nothing but their pixels. Comparing the other bytes
     with those of the last file is then many times faster than parsing them again.
     """
 
-    def __init__(self, axis: Axis) -> None:
-        self._axis = axis
-        self._last: tuple[Stored, slice, tuple[bytes, bytes]] | None = None
+    def __init__(self, request: ReadRequest) -> None:
+        self._options = request.axis, request.dataset, request.given
+        self._last: tuple[LazyImages, slice, tuple[bytes, bytes]] | None = None
 
-    def scan(self, file: BinaryIO, name: str, progress: Progress) -> list[Stored]:
-        """Return what a file holds, within the limits."""
+    def read(
+        self, file: BinaryIO, name: str, path: Path | None, progress: Progress
+    ) -> list[LazyImages]:
         if self._last:
-            run, place, around = self._last
-            if _around(file, place) == around:
-                return [run]
-        runs = _scan(file, Request(name, self._axis), progress)
-        if len(runs) == 1 and (own := runs[0].place) and own.start < _MOST_HEADER_BYTES:
+            images, extent, around = self._last
+            if _around(file, extent) == around:
+                return [images]
+        found = _read_header(file, ReadRequest(name, path, *self._options, progress))
+        header, own = found[0].header, found[0].extent
+        if len(found) == 1 and own and 0 < own.start < _SMALL_FILE_BYTES:
             around = _around(file, own)
-            if len(around[1]) < _MOST_HEADER_BYTES:
-                self._last = runs[0], own, around
-        return runs
+            if len(around[1]) < _SMALL_FILE_BYTES and not (header.notes or header.files):
+                self._last = found[0], own, around
+        return found
 
 
-def _around(file: BinaryIO, place: slice) -> tuple[bytes, bytes]:
+def _around(file: BinaryIO, extent: slice) -> tuple[bytes, bytes]:
     file.seek(0)
-    before = file.read(place.start)
-    if place.stop is None:
+    before = file.read(extent.start)
+    if extent.stop is None:
         return before, b""
-    file.seek(place.stop)
-    return before, file.read(_MOST_HEADER_BYTES)
+    file.seek(extent.stop)
+    return before, file.read(_SMALL_FILE_BYTES)
 
 
-def _scan(file: BinaryIO, request: Request, progress: Progress) -> list[Stored]:
+def _read_header(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     name = request.name
     file.seek(0)
     head = file.read(HEAD_BYTES)
     file.seek(0)
-    kind = format_of(head)
-    if kind is None:
-        if not has_image_suffix(name):
-            raise NotAnImage(f"{name} is not an image in a format that PCA Desk reads.")
-        cause = "it does not begin like an image" if head else "it is empty"
-        raise UnreadableFile(f"{name} is damaged: {cause}.")
-    if kind == "tiff" and name.lower().endswith(RAW_SUFFIXES):
-        raise NotAnImage(f"{name} is a camera raw file, so export it as TIFF or JPEG first.")
-    runs = [_decompressed(file, name, progress)] if kind == "pcaz" else _reader(kind)(file, request)
-    if not runs:
+    kind = format_of(head, name, request.path)
+    if kind is None or kind.reader is None:
+        is_named_image = has_image_suffix(name) and not name.lower().endswith(SHARED_SUFFIXES)
+        if kind:
+            advice = f"; {kind.advice}" if kind.advice else ""
+            sentence = f"{name} is in {kind.name} format, which PCA Desk does not read{advice}."
+        elif is_named_image:
+            cause = "it does not begin like an image" if head else "it is empty"
+            sentence = f"{name} is damaged: {cause}."
+        else:
+            sentence = f"{name} is not an image in a format that PCA Desk reads."
+        raise (UnreadableFile if is_named_image else NotAnImage)(sentence)
+    if not (found := _reader(kind.reader)(file, request)):
         raise EOFError
-    for run in runs:
-        check_size(name, run.form.shape(run.images), run.form.dtype)
-    return runs
+    for images in found:
+        check_size(name, images.spec.shape(images.count), images.spec.dtype, on_disk=True)
+    return found
 
 
 @cache
-def _reader(kind: str) -> Callable[[BinaryIO, Request], list[Stored]]:
+def _reader(name: str) -> Callable[[BinaryIO, ReadRequest], list[LazyImages]]:
     """Import a format's libraries only when a file needs them."""
-    if kind in _READ_BY_PILLOW:
-        scan_as = import_module(f"{__package__}.pillow").scan_as
-        return lambda file, request: scan_as(kind.upper(), file)
-    return import_module(f"{__package__}.{kind}").scan
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
-def _decompressed(file: BinaryIO, name: str, progress: Progress) -> Stored:
+def open_pcaz(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     from pcadesk.files.pcaz import decompress
 
+    data = file.read()
     try:
-        images = decompress(file.read(), name=name, progress=progress)
+        images = decompress(data, name=request.name, progress=request.progress)
     except InputError as error:
         raise UnreadableFile(str(error)) from error
-    return Stored(len(images.pixels), ImageSpec.of(images.pixels), lambda file, progress: images)
+    header = replace(images, pixels=np.empty(0), alpha=None, pcaz_bytes=len(data))
+    spec, decoded = ImageSpec.of(images.pixels), (images.pixels, images.alpha)
+    return [LazyImages(len(images.pixels), spec, lambda *_: decoded, header)]
 
 
-def explained(name: str, error: Exception) -> str | None:
-    """Return a sentence on the damage, or None for an error that is no damage and is never skipped.
+def damage_sentence(name: str, error: Exception) -> str:
+    """Return what is wrong with a file. Raise if the file may not be to blame.
 
-    Decoders fail on a damaged file with exceptions of every type, and in their own jargon.
+    Decoders fail on a damaged file with exceptions of many types, and in their own jargon.
     """
     if isinstance(error, UnreadableFile):
         return str(error)
     if isinstance(error, InputError | MemoryError):
-        return None
+        raise error
     if isinstance(error, NotImplementedError):
         return f"{name} holds what PCA Desk cannot decode ({error})."
     if isinstance(error, OSError) and error.strerror:
         return f"Cannot read {name}: {cause_of(error)}."
+    if not isinstance(error, EOFError | MalformedFile | struct.error) and not _is_decoders(error):
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        sentence = f"PCA Desk failed to read {name}, which may be its own fault ({cause})."
+        raise InputError(sentence) from error
     if isinstance(error, EOFError) or "truncated" in str(error).lower():
         return f"{name} is damaged: it is cut short."
     return f"{name} is damaged: its pixels cannot be decoded."
+
+
+def _is_decoders(error: Exception) -> bool:
+    """Say whether a library rejected the file, rather than we erred or called it wrongly."""
+    if isinstance(error, TypeError | AttributeError | NameError | ImportError):
+        return False
+    frames = traceback.walk_tb(error.__traceback__)
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in frames]
+    ours = max(at for at, module in enumerate(modules) if module.startswith("pcadesk."))
+    return any(module.startswith(_LIBRARIES) for module in modules[ours + 1 : ours + 2])
+
+
+@dataclass(slots=True)
+class InputFile:
+    """A file, or the content of one, and what is known of it so far."""
+
+    origin: Path | bytes
+    name: str
+    asked_for: bool = True
+    """Whether the user named this very file, and not just a folder above it."""
+    runs: tuple[ImageRun, ...] = ()
+    """What its headers promise. There are none if it is no image."""
+    count: int = 0
+    decoded: Decoded | None = None
+    damage: str | None = None
+    """Why it cannot be read. An exception would hold the whole set in a cycle, by its traceback."""
+    refusal: str | None = None
+    """Why it was passed over as no image."""
+
+    def survey(self, headers: HeaderReader, most_bytes: float, progress: Progress) -> None:
+        """Read the headers, and the pixels too if they are alike and within `most_bytes`."""
+        try:
+            with self.open() as file:
+                found = self.read_headers(headers, file, progress)
+                if len(found) == 1 and self.count * found[0].spec.nbytes <= most_bytes:
+                    self.decoded = self.decode(found[0], file, progress)
+        except Exception as error:
+            if self.asked_for or not isinstance(error, NotAnImage):
+                self.damage = damage_sentence(self.name, error)
+            else:
+                self.refusal = str(error)
+
+    def load(self, headers: HeaderReader, progress: Progress) -> Iterator[Decoded]:
+        """Yield the pixels of each run, and keep none. Stop at any damage."""
+        if decoded := self.decoded:
+            self.decoded = None
+            yield decoded
+            return
+        try:
+            with self.open() as file:
+                found = headers.read(file, self.name, self.path, progress)
+                if [(each.count, each.spec) for each in found] != [run[:2] for run in self.runs]:
+                    raise UnreadableFile(f"{self.name} changed while it was being read.")
+                for at, images in enumerate(found):
+                    yield self.decode(images, file, nth_subprogress(progress, at, len(found)))
+        except Exception as error:
+            self.damage = damage_sentence(self.name, error)
+
+    def open(self) -> BinaryIO:
+        """Read a small file at once: each call to the system has to win the interpreter back."""
+        if isinstance(self.origin, bytes):
+            return io.BytesIO(self.origin)
+        descriptor = os.open(self.origin, _READ_BYTES)
+        try:
+            start = os.read(descriptor, _SMALL_FILE_BYTES)
+            is_whole = len(start) < _SMALL_FILE_BYTES and not os.read(descriptor, 1)
+        finally:
+            os.close(descriptor)
+        return io.BytesIO(start) if is_whole else self.origin.open("rb")
+
+    @property
+    def path(self) -> Path | None:
+        return None if isinstance(self.origin, bytes) else self.origin
+
+    def read_headers(
+        self, headers: HeaderReader, file: BinaryIO, progress: Progress
+    ) -> list[LazyImages]:
+        found = headers.read(file, self.name, self.path, progress)
+        self.runs = tuple([ImageRun(each.count, each.spec, each.header) for each in found])
+        self.count = sum([run.images for run in self.runs])
+        return found
+
+    def decode(self, images: LazyImages, file: BinaryIO, progress: Progress) -> Decoded:
+        shape = images.spec.shape(images.count)
+        if images.count > 1:
+            check_size(self.name, shape, images.spec.dtype, on_disk=images.is_mapped)
+        pixels, alpha = images.load(file, progress)
+        if pixels.shape != shape or pixels.itemsize != images.spec.dtype.itemsize:
+            raise MalformedFile
+        return pixels, alpha
+
+    def names(self, among_others: bool) -> list[str]:
+        """Name each image by its label, and by its place or number if that is missing or shared."""
+        if self.count == 1:
+            return [self.name]
+        stem, digits = without_image_suffix(self.name), len(str(self.count))
+        folder = f"{stem}/" if among_others else ""
+        labels = [label for run in self.runs for label in run.header.names or run.images * [""]]
+        uses, stack = Counter(labels), self.runs[0].header.hyperstack
+        numbers = [f"{number:0{digits}}" for number in range(1, self.count + 1)]
+        if stack and len(self.runs) == 1 and len(stack.sizes.keys() & "TZC") > 1:
+            places = place_names(stack, stack.samples)
+            numbers = places if len(places) == self.count else numbers
+        return [
+            folder + label
+            if label and uses[label] == 1
+            else f"{folder + label if label else stem} {number}"
+            for number, label in zip(numbers, labels, strict=True)
+        ]

@@ -1,11 +1,13 @@
 """PNG. The pixels go through libpng, which keeps 16-bit colour and leaves other threads running."""
 
+import io
 import logging
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import imagecodecs
@@ -14,99 +16,154 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.document.image_set import ImageSet
-from pcadesk.files.images.calibration import pixel_size
-from pcadesk.files.images.copying import bands
-from pcadesk.files.images.stored import ImageSpec, Request, Stored, row_bands, split_alpha
-from pcadesk.files.images.upright import exif_orientation, upright
+from pcadesk.files.images.blocks import row_slices
+from pcadesk.files.images.calibration import OUR_SOFTWARE, pixel_size
+from pcadesk.files.images.formats import MalformedFile
+from pcadesk.files.images.lazy import (
+    Decoded,
+    ImageSpec,
+    LazyImages,
+    ReadRequest,
+    aspect_of,
+    exif_orientation,
+    image_header,
+    is_grey,
+    join_alpha,
+    orientation_only,
+    upright,
+)
 
 # libpng's remarks on sound files, such as every interlaced one, would go to standard error.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_UP_FILTER = 2
+_CHUNK_START = struct.Struct(">I4s")
+_UP_FILTER, _PALETTE_TYPE = 2, 3
 _MOST_PROFILE_BYTES = 1 << 24
 _PIXEL_SIZE = b"pxSZ"
 """Our own chunk: x and y as doubles, then the unit. Its capitals make editors drop it."""
+_HISTORY = f"{OUR_SOFTWARE} history".encode() + bytes(5)
+"""The start of an uncompressed iTXt chunk."""
+_HEADER_CHUNKS = {b"IHDR", b"PLTE", b"acTL", b"iCCP", b"eXIf", b"pHYs", b"iTXt", _PIXEL_SIZE}
+_PICTURE_CHUNKS = _HEADER_CHUNKS - {b"iTXt"} | {b"IDAT", b"tRNS", b"fcTL", b"fdAT", b"sBIT"}
+_PICTURE_CHUNKS |= {b"gAMA", b"cHRM", b"sRGB", b"cICP"}
 
 
-def scan(file: BinaryIO, request: Request) -> list[Stored]:
-    chunks = dict(_chunks(file))
-    width, height, bits, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
-    if b"acTL" in chunks and int.from_bytes(chunks[b"acTL"][:4]) > 1:
-        from pcadesk.files.images import pillow
+def open_png(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
+    if images := _still(tuple(_chunks(file, _HEADER_CHUNKS))):
+        return [images]
 
+    from pcadesk.files.images.pillow import open_with_pillow
+
+    return open_with_pillow("Png", file, request)
+
+
+@lru_cache(4)
+def _still(found: tuple[tuple[bytes, bytes], ...]) -> LazyImages | None:
+    """Return None for an animation. The frames of a series mostly share these chunks."""
+    chunks = dict(found)
+    width, height, bits, colour_type = struct.unpack_from(">IIBB", chunks.get(b"IHDR", b""))
+    if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
         if bits == 16 and colour_type:  # Pillow would cut it to 8 bits.
             raise NotImplementedError("an animation with 16-bit colour or alpha")
-        return pillow.scan_as("PNG", file)
-    form = ImageSpec(
-        height, width, 3 if colour_type & 2 else 1, np.dtype("u2" if bits == 16 else "u1")
-    )
+        return None
+    colours = channels = 3 if colour_type & 2 else 1
+    if colour_type == _PALETTE_TYPE:
+        palette = chunks.get(b"PLTE", b"")
+        if len(palette) % 3:
+            raise MalformedFile
+        channels = 1 if is_grey(np.frombuffer(palette, np.uint8).reshape(-1, 3)) else 3
 
-    def load(file: BinaryIO, progress: Progress) -> ImageSet:
+    def load(file: BinaryIO, progress: Progress) -> Decoded:
         file.seek(0)
-        samples = imagecodecs.png_decode(file.read()).reshape(1, height, width, -1)
-        pixels, alpha = split_alpha(samples, samples.shape[-1] > form.channels)
-        size = None
-        if len(stated := chunks.get(_PIXEL_SIZE, b"")) > 16:
-            x, y = struct.unpack_from(">dd", stated)
-            size = pixel_size(x, y, stated[16:].decode(errors="replace"))
-        return ImageSet(pixels, (), alpha, _profile(chunks.get(b"iCCP", b"")), size)
+        samples = imagecodecs.png_decode(file.read())[np.newaxis]
+        if samples.ndim == 3:
+            return samples, None
+        alpha = samples[..., -1] if samples.shape[-1] > colours else None
+        return samples[..., 0] if channels == 1 else samples[..., :3], alpha
 
-    return [upright(Stored(1, form, load), exif_orientation(chunks.get(b"eXIf")))]
+    size, density = None, chunks.get(b"pHYs", b"")
+    if len(stated := chunks.get(_PIXEL_SIZE, b"")) > 16:
+        x, y = struct.unpack_from(">dd", stated)
+        size = pixel_size(x, y, stated[16:].decode(errors="replace"))
+    history = b"".join(text[len(_HISTORY) :] for _, text in found if text.startswith(_HISTORY))
+    header = image_header(
+        profile=_profile(chunks.get(b"iCCP", b"")),
+        pixel_size=size,
+        pixel_aspect=aspect_of(int.from_bytes(density[:4]), int.from_bytes(density[4:8])),
+        history=tuple(history.decode(errors="replace").splitlines()),
+    )
+    spec = ImageSpec(height, width, channels, np.dtype("u2" if bits == 16 else "u1"))
+    return upright(LazyImages(1, spec, load, header), exif_orientation(chunks.get(b"eXIf")))
 
 
-def write(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
+def write_png(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     """Write the chunks here, around libdeflate: libpng is slower and would take no profile."""
-    form, has_alpha = ImageSpec.of(images.pixels), images.alpha is not None
-    colour_type = 2 * (form.channels == 3) + 4 * has_alpha
+    spec, has_alpha = ImageSpec.of(images.pixels), images.alpha is not None
+    colour_type = 2 * (spec.channels == 3) + 4 * has_alpha
     file.write(_SIGNATURE)
-    header = struct.pack(">IIBB3x", form.width, form.height, 8 * form.dtype.itemsize, colour_type)
+    header = struct.pack(">IIBB3x", spec.width, spec.height, 8 * spec.dtype.itemsize, colour_type)
     _write_chunk(file, b"IHDR", header)
     if images.profile:
         _write_chunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(images.profile))
     if size := images.pixel_size:
         _write_chunk(file, _PIXEL_SIZE, struct.pack(">dd", size.x, size.y) + size.unit.encode())
+    elif images.pixel_aspect != 1:
+        _write_chunk(file, b"pHYs", struct.pack(">IIx", round(1e6 * images.pixel_aspect), 10**6))
+    if images.history:
+        _write_chunk(file, b"iTXt", _HISTORY + "\n".join(images.history).encode(errors="replace"))
     rows: Any = _filtered_rows(images, subprogress(progress, 0, 0.2))
-    # Without room of ours, the library would copy its result while other threads wait.
-    room: Any = np.empty(rows.nbytes + rows.nbytes // 100 + 100, np.uint8)
-    packed = memoryview(imagecodecs.deflate_encode(rows, 1, out=room))
-    for band in row_bands(len(packed), 1):
+    # Without a buffer of ours, the library would copy its result while other threads wait.
+    buffer: Any = np.empty(rows.nbytes + rows.nbytes // 100 + 100, np.uint8)
+    packed = memoryview(imagecodecs.deflate_encode(rows, 1, out=buffer))
+    for piece in row_slices(len(packed), 1):
         progress(0.9)
-        _write_chunk(file, b"IDAT", packed[band])
+        _write_chunk(file, b"IDAT", packed[piece])
     _write_chunk(file, b"IEND", b"")
+
+
+def strip_png(data: bytes) -> bytes:
+    """Return the file with only the chunks that say how its picture looks."""
+    file = io.BytesIO()
+    file.write(_SIGNATURE)
+    for kind, content in _chunks(io.BytesIO(data), _PICTURE_CHUNKS):
+        if kept := orientation_only(content) if kind == b"eXIf" else content:
+            _write_chunk(file, kind, kept)
+    _write_chunk(file, b"IEND", b"")
+    return file.getvalue()
 
 
 def _filtered_rows(images: ImageSet, progress: Progress) -> Array:
     """Return the bytes of each row minus those of the row above, after the code for that filter."""
-    form = ImageSpec.of(images.pixels)
-    row_bytes = form.width * (form.channels + (images.alpha is not None)) * form.dtype.itemsize
-    filtered = np.empty((form.height, 1 + row_bytes), np.uint8)
+    spec, alpha = ImageSpec.of(images.pixels), images.alpha
+    row_bytes = spec.width * (spec.channels + (alpha is not None)) * spec.dtype.itemsize
+    filtered = np.empty((spec.height, 1 + row_bytes), np.uint8)
     filtered[:, 0] = _UP_FILTER
-    above, top = np.zeros(row_bytes, np.uint8), 0
-    for samples in bands(images.pixels, images.alpha, progress):
-        big_endian = np.ascontiguousarray(samples, form.dtype.newbyteorder(">"))
-        rows = big_endian.view(np.uint8).reshape(-1, row_bytes)
-        out = filtered[top : top + len(rows), 1:]
+    above = np.zeros(row_bytes, np.uint8)
+    for some in row_slices(spec.height, row_bytes):
+        progress(some.start / spec.height)
+        samples = join_alpha(images.pixels[0, some], None if alpha is None else alpha[0, some])
+        big_endian = np.ascontiguousarray(samples, spec.dtype.newbyteorder(">"))
+        rows, out = big_endian.view(np.uint8).reshape(-1, row_bytes), filtered[some, 1:]
         np.subtract(rows[0], above, out=out[0])
         np.subtract(rows[1:], rows[:-1], out=out[1:])
-        above, top = rows[-1], top + len(rows)
+        above = rows[-1]
     return filtered
 
 
-def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
-    """Yield the kind and content of the chunks that describe the pixels."""
-    end = file.seek(0, os.SEEK_END)
-    file.seek(len(_SIGNATURE))
-    while len(start := file.read(8)) == 8:
-        length, kind = struct.unpack(">I4s", start)
+def _chunks(file: BinaryIO, kinds: Container[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the kind and content of each chunk of these kinds."""
+    end, position = file.seek(0, os.SEEK_END), len(_SIGNATURE)
+    while position + 8 <= end:
+        file.seek(position)
+        length, kind = _CHUNK_START.unpack(file.read(8))
         if kind == b"IEND" or not kind.isalpha():
             return
-        if kind == b"IDAT" and file.tell() + length > end:
+        position += length + 12
+        if kind == b"IDAT" and position - 4 > end:
             raise EOFError
-        if kind in (b"IHDR", b"acTL", b"iCCP", b"eXIf", _PIXEL_SIZE):
+        if kind in kinds:
             yield kind, file.read(min(length, end))
-            length = 0
-        file.seek(length + 4, os.SEEK_CUR)
 
 
 def _write_chunk(file: BinaryIO, kind: bytes, content: bytes | memoryview) -> None:
