@@ -97,7 +97,8 @@ def test_a_folder_is_refused_before_any_file_is_decoded(tmp_path):
     for index in range(20):
         (tmp_path / f"{index}.png").write_bytes(claiming("png", 20_000))
     assert read_under_a_cap(tmp_path) == [
-        f"{tmp_path} holds 24.0 GB of pixels, and the limit is 16 GB."
+        f"{tmp_path} holds 24.0 GB of pixels, "
+        "and the limit is 16 GB unless they lie uncompressed in one file."
     ]
 
 

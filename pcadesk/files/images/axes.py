@@ -200,7 +200,7 @@ def current_hyperstack(images: ImageSet) -> Hyperstack:
 
     It is their source's as far as they still fit that, and else that of a plain stack.
     """
-    count, height, width, channels, *_ = (*images.pixels.shape, 1)
+    (count, height, width), channels = images.pixels.shape[:3], math.prod(images.pixels.shape[3:])
     samples, stack, steps = channels + (images.alpha is not None), images.hyperstack, {}
     if stack:
         sizes = dict(stack.sizes)

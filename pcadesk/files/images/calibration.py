@@ -52,9 +52,9 @@ _VALUE_FUNCTIONS: dict[int, Callable[..., Array]] = {
     9: lambda x, a, b, c, *_: a + b * np.log(x - c),
     10: lambda x, a, b, c, d, *_: c * np.maximum((a - x) / (x - d), 0) ** (1 / b),
     11: lambda x, a, b, c, *_: a * np.exp(-b * x) + c,
-    21: lambda x, *_: np.log10(255 / np.maximum(255 - x, 0.5)),
 }
 """The functions of ImageJ's Analyze > Calibrate, by their numbers in a file."""
+_OPTICAL_DENSITY = 21
 
 
 def pixel_size(x: float, y: float, unit: str, y_unit: str | None = None) -> PixelSize | None:
@@ -167,8 +167,12 @@ def read_value_calibration(imagej: Mapping[str, Any]) -> ValueCalibration | None
     return None
 
 
-def value_function(calibration: ValueCalibration) -> Callable[[Array], Array] | None:
+def value_function(
+    calibration: ValueCalibration, white_is_zero: bool
+) -> Callable[[Array], Array] | None:
     """Return the function from stored values to calibrated ones, if we know it."""
+    if calibration.function == _OPTICAL_DENSITY:
+        return lambda x: np.log10(255 / np.maximum(255.0 - x if white_is_zero else x, 0.5))
     function = _VALUE_FUNCTIONS.get(calibration.function)
     terms = (*calibration.coefficients, *[0.0] * (4 - len(calibration.coefficients)))
     quietly = np.errstate(all="ignore")

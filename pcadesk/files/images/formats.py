@@ -81,6 +81,7 @@ _FORMATS = (
     FileFormat("PNG", rb"\x89PNG\r\n\x1a\n", "png.open_png"),
     FileFormat("JPEG-LS", rb"\xff\xd8\xff\xf7", advice=_EDITOR),
     FileFormat("JPEG", rb"\xff\xd8\xff", "jpeg.open_jpeg"),
+    FileFormat("DICOM", rb".{128}DICM", advice=_FIJI, suffixes=(".dcm",)),  # May begin as TIFF.
     _TIFF,
     FileFormat("NumPy", rb"\x93NUMPY", "raw.open_npy"),
     FileFormat("Netpbm", _NETPBM, "raw.open_netpbm"),
@@ -94,7 +95,6 @@ _FORMATS = (
     HDF5,
     FileFormat("MRC", rb".{15}\0.{192}MAP[ \0]", "raw.open_mrc", suffixes=MRC_SUFFIXES),
     _CAMERA_RAW,
-    FileFormat("DICOM", rb".{128}DICM", advice=_FIJI, suffixes=(".dcm",)),
     FileFormat("Zeiss CZI", rb"ZISRAWFILE", advice=_FIJI, suffixes=(".czi",)),
     FileFormat("Zeiss ZVI", advice=_FIJI, suffixes=(".zvi",)),
     FileFormat("Nikon ND2", rb"\xda\xce\xbe\x0a", advice=_FIJI, suffixes=(".nd2",)),

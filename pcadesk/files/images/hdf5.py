@@ -144,7 +144,7 @@ def _describe_hyperspy(
     outer = [_LETTERS.get(_text(axis.get("name")).lower(), "Q") for axis in axes[: -len(letters)]]
     letters = "".join(letter if letter in "TZ" else "Q" for letter in outer) + letters
     units = [usual_unit(_text(axis.get("units", ""))) for axis in axes]
-    positions, size = {}, None
+    positions, size = dict[int, AxisPositions](), None
     for number, (axis, length) in enumerate(zip(axes, shape, strict=True)):
         with suppress(KeyError, TypeError, ValueError):
             if letters[number] not in "YX" and length <= limits.MAX_IMAGES:

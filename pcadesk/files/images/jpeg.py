@@ -85,7 +85,7 @@ def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
 
 def _decode(data: bytes, samples: int) -> Array:
     """simplejpeg notices damage. imagecodecs reads what is merely unusual, such as 12 bits."""
-    import simplejpeg
+    import simplejpeg  # type: ignore[import-untyped]
 
     colours = {1: "GRAY", 3: "RGB", 4: "CMYK"}[samples]
     try:

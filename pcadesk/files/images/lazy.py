@@ -7,7 +7,7 @@ lets its library raise. On a feature that we lack it raises `NotImplementedError
 
 import math
 import struct
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,7 +46,7 @@ class ReadRequest(NamedTuple):
     path: Path | None = None
     axis: AxisChoice = None
     dataset: str | None = None
-    given: Callable[[], Collection[Path]] = tuple
+    given: Callable[[], frozenset[Path]] = frozenset
     """Returns all the files that the user asked for. A file's links are followed only to these."""
     progress: Progress = silent
 
@@ -61,7 +61,7 @@ class ImageSpec(NamedTuple):
 
     @classmethod
     def of(cls, pixels: Array) -> "ImageSpec":
-        _, height, width, channels, *_ = (*pixels.shape, 1)
+        (height, width), channels = pixels.shape[1:3], math.prod(pixels.shape[3:])
         return cls(height, width, channels, np.dtype(pixels.dtype.name))
 
     @property

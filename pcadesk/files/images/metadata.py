@@ -1,4 +1,4 @@
-"""What a set's axes and values mean, as JSON, for the files that have no place of their own for it."""
+"""What a set's axes and values mean, as JSON, for files that have no place for it."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any

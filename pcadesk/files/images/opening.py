@@ -33,8 +33,10 @@ from pcadesk.files.limits import check_size
 
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SMALL_FILE_BYTES = 1 << 15
-_DECODERS = ("tifffile", "imagecodecs", "PIL", "pillow_heif", "h5py", "mrcfile", "spectral")
-_LIBRARIES = (*_DECODERS, "numpy.lib._format_impl")
+_LIBRARIES = (
+    *("tifffile", "imagecodecs", "PIL", "pillow_heif", "h5py", "mrcfile", "spectral"),
+    "numpy.lib._format",
+)
 
 
 class ImageRun(NamedTuple):
@@ -125,15 +127,13 @@ def open_pcaz(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     return [LazyImages(len(images.pixels), spec, lambda *_: decoded, header)]
 
 
-def damage_sentence(name: str, error: Exception) -> str:
+def _damage_sentence(name: str, error: Exception) -> str:
     """Return what is wrong with a file. Raise if the file may not be to blame.
 
     Decoders fail on a damaged file with exceptions of many types, and in their own jargon.
     """
     if isinstance(error, UnreadableFile):
         return str(error)
-    if isinstance(error, InputError | MemoryError):
-        raise error
     if isinstance(error, NotImplementedError):
         return f"{name} holds what PCA Desk cannot decode ({error})."
     if isinstance(error, OSError) and error.strerror:
@@ -152,9 +152,9 @@ def _is_decoders(error: Exception) -> bool:
     if isinstance(error, TypeError | AttributeError | NameError | ImportError):
         return False
     frames = traceback.walk_tb(error.__traceback__)
-    modules = [frame.f_globals.get("__name__", "") for frame, _ in frames]
+    modules = [frame.f_globals.get("__name__", frame.f_code.co_filename) for frame, _ in frames]
     ours = max(at for at, module in enumerate(modules) if module.startswith("pcadesk."))
-    return any(module.startswith(_LIBRARIES) for module in modules[ours + 1 : ours + 2])
+    return any(name.startswith(_LIBRARIES) for name in [type(error).__module__, *modules[ours:]])
 
 
 @dataclass(slots=True)
@@ -182,10 +182,10 @@ class InputFile:
                 if len(found) == 1 and self.count * found[0].spec.nbytes <= most_bytes:
                     self.decoded = self.decode(found[0], file, progress)
         except Exception as error:
-            if self.asked_for or not isinstance(error, NotAnImage):
-                self.damage = damage_sentence(self.name, error)
-            else:
+            if not self.asked_for and isinstance(error, NotAnImage):
                 self.refusal = str(error)
+            elif not self.record(error):
+                raise
 
     def load(self, headers: HeaderReader, progress: Progress) -> Iterator[Decoded]:
         """Yield the pixels of each run, and keep none. Stop at any damage."""
@@ -201,7 +201,14 @@ class InputFile:
                 for at, images in enumerate(found):
                     yield self.decode(images, file, nth_subprogress(progress, at, len(found)))
         except Exception as error:
-            self.damage = damage_sentence(self.name, error)
+            if not self.record(error):
+                raise
+
+    def record(self, error: Exception) -> bool:
+        """Keep an error as the file's damage, unless it is one that must never be skipped."""
+        if isinstance(error, UnreadableFile) or not isinstance(error, InputError | MemoryError):
+            self.damage = _damage_sentence(self.name, error)
+        return self.damage is not None
 
     def open(self) -> BinaryIO:
         """Read a small file at once: each call to the system has to win the interpreter back."""

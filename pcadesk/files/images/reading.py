@@ -43,7 +43,7 @@ from pcadesk.files.images.matching import (
     matched_size,
 )
 from pcadesk.files.images.metadata import with_implied
-from pcadesk.files.images.opening import HeaderReader, InputFile, damage_sentence
+from pcadesk.files.images.opening import HeaderReader, InputFile
 from pcadesk.files.limits import check_size
 
 _SMALL_BYTES = 1 << 16
@@ -135,7 +135,9 @@ def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> Im
     except MemoryError:
         raise InputError(f"There is not enough memory to open {name}.") from None
     except Exception as error:
-        raise UnreadableFile(damage_sentence(name, error)) from error
+        if not (source := InputFile(path, name)).record(error):
+            raise
+        raise UnreadableFile(source.damage) from error
     header = replace(images.header, hyperstack=None, frame_axis=None, pcaz_bytes=None)
     return _finished(replace(header, names=(names[position],), files=(path,)), decoded, progress)
 
@@ -307,7 +309,8 @@ class _SetReader:
         """Decode each file into its place in one array, and close the gaps of damaged ones."""
         *starts, count = np.cumsum([0, *(file.count for file in files)]).tolist()
         check_size(self.title, spec.shape(count), spec.dtype)
-        pixels, alphas, lock = np.empty(spec.shape(count), spec.dtype), [], threading.Lock()
+        pixels, lock = np.empty(spec.shape(count), spec.dtype), threading.Lock()
+        alphas: list[Array] = []  # The first image that has alpha makes room for that of all.
 
         def place(item: tuple[int, InputFile], progress: Progress) -> None:
             start, file = item

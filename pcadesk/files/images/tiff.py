@@ -55,7 +55,7 @@ _POSITION = re.compile(r"\b([czt]:\d+)/(\d+)")
 """Fiji labels the frames that it imports like "t:3/20", which would read as a subfolder."""
 _JPEG_COMPRESSIONS = (6, 7, 33007, 34892)
 _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.CFA, PHOTOMETRIC.PALETTE)
-_INSTRUMENTS = ("ome", "lsm", "stk", "fluoview", "micromanager", "fei", "metaseries")
+_INSTRUMENTS = ("ome", "lsm", "stk", "fluoview", "micromanager", "fei", "sem", "metaseries")
 
 
 class _Colours(NamedTuple):
@@ -192,7 +192,7 @@ def _colours(tiff: TiffFile, page: Any, has_samples: bool, is_signed: bool) -> _
         levels = np.rint(np.linspace(0, 255, 1 << page.bitspersample)).astype(np.uint8)
         # Faxes and scanned pages say that 0 is white. Deeper values are measurements, and stay.
         levels = levels[::-1] if plain.white_is_zero else levels
-        return _Colours(samples, has_alpha, eight_bits, partial(levels.take, mode="clip"))
+        return _Colours(samples, has_alpha, eight_bits, lambda at: levels.take(at, mode="clip"))
     if has_alpha and last == EXTRASAMPLE.ASSOCALPHA:
         return plain._replace(convert=_unmultiplied)
     # RGBX has a byte of padding. In aerial images, which are stored alike, that is infrared.
@@ -296,11 +296,12 @@ def _all_in_one_run(series: PageSeries) -> bool:
 def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progress) -> Array:
     key, grid = series.key, series.grid
     numbers = np.arange(math.prod(grid)).reshape(grid)[region[: len(grid)]]
-    pages = [series.pages[number] for number in numbers.flat]
-    shape, within = numbers.shape + series.shape[len(grid) :], region[len(grid) :]
+    pages = [series.pages[number] for number in numbers.ravel().tolist()]
+    shape = numbers.shape + series.shape[len(grid) :]
+    within = (slice(None),) * len(grid) + region[len(grid) :]
     if len(series.pages) == 1 and _suits_libtiff(key):
         file.seek(0)
-        return imagecodecs.tiff_decode(file.read()).reshape(shape)[..., *within]
+        return imagecodecs.tiff_decode(file.read()).reshape(shape)[within]
     samples = np.zeros((len(pages), *key.shaped), key.dtype)
     is_one_file = all(page.parent is key.parent for page in pages)
     threads = is_one_file and key.nbytes > THREAD_WORTHY_BYTES and not key.is_contiguous
@@ -325,7 +326,7 @@ def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progre
         key.parent.filehandle.set_lock(True)
         key.init_decode()
         map_jobs(read_page, range(len(pages)), progress, threads)
-    return samples.reshape(shape)[..., *within]
+    return samples.reshape(shape)[within]
 
 
 def _suits_libtiff(page: Any) -> bool:

@@ -11,7 +11,7 @@ import math
 import operator
 import re
 import struct
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -212,9 +212,11 @@ def _imagej_axes(tiff: TiffFile) -> tuple[tuple[int, ...], str] | None:
     stated = tiff.imagej_metadata or {}
     shape = tuple(stated.get(key, 1) for key in ("frames", "slices", "channels"))
     images, is_usual = stated.get("images", 1), stated.get("order", "czt") in ("czt", "default")
-    if not (is_usual and all(type(count) is int and count > 0 for count in (*shape, images))):
+    if not (
+        stated and is_usual and all(type(count) is int and count > 0 for count in (*shape, images))
+    ):
         return None
-    if tiff.pages.first.samplesperpixel == shape[2] and images == shape[0] * shape[1]:
+    if tiff.pages.first.samplesperpixel == shape[2] > 1 and images == shape[0] * shape[1]:
         return shape[:2], "TZ"  # Bio-Formats calls the colours channels.
     return ((images,), "I") if math.prod(shape) == 1 else (shape, "TZC")
 
@@ -342,7 +344,7 @@ def _micromanager_series(
 
 
 @lru_cache(1)
-def _separate_files(given: Collection[Path]) -> dict[Path, dict[_Place, Path]]:
+def _separate_files(given: frozenset[Path]) -> dict[Path, dict[_Place, Path]]:
     """Return, for each file of an acquisition with several channels, all files of that."""
     runs: dict[object, dict[Any, Path]] = {}
     for path in given:
@@ -412,7 +414,7 @@ def _whole_frames(series: PageSeries, name: str) -> PageSeries | None:
     return replace(
         series,
         shape=lengths + series.shape[len(grid) :],
-        pages=[series.pages[number] for number in numbers] if series.start is None else (),
+        pages=[series.pages[number] for number in numbers.tolist()] if series.start is None else (),
         notes=notes,
         has_gaps=any(np.diff(indices).max(initial=1) > 1 for indices in kept),
     )

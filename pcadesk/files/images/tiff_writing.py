@@ -81,8 +81,8 @@ def _for_imagej(images: ImageSet) -> tuple[ImageSet, np.dtype[Any], Callable[[Ar
     """Return what to say of the images, the type to store, and what to do to their values first."""
     name, values, no_data = images.pixels.dtype.name, images.value_calibration, images.no_data
     dtype = np.dtype(_NEAREST_TYPES.get(name, name))
-    function = values and name not in ("uint8", "uint16") and calibration.value_function(values)
-    if not function:
+    function = values and calibration.value_function(values, images.white_is_zero)
+    if not function or name in ("uint8", "uint16"):
         return images, dtype, lambda block: block
     # ImageJ ignores the calibration of any other type, so the values themselves are calibrated.
     history = (*images.history, "The source's calibration was applied to the values.")

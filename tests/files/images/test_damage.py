@@ -64,16 +64,20 @@ def result_or_sentence(data):
         images = decode_image(data, "sample.png")
     except InputError as error:
         assert "sample.png" in str(error) and "\n" not in str(error)
+        # tifffile meets some wrong tags with a TypeError, which cannot be told from a wrong call.
+        assert "its own fault" not in str(error) or "TypeError" in str(error)
         return None
     assert len(images.names) == len(images.pixels) and images.pixels.size
     return images
 
 
-def test_a_file_cut_short_is_refused_unless_all_its_pixels_are_there(sound):
+def test_a_file_cut_short_gives_whole_frames_with_a_note_or_is_refused(sound):
     whole = decode_image(sound, "sample").pixels
     for length in np.linspace(0, len(sound) - 1, 120, dtype=int):
         if images := result_or_sentence(sound[:length]):
-            assert_array_equal(images.pixels, whole, err_msg=f"at {length} of {len(sound)}")
+            count = len(images.pixels)
+            assert_array_equal(images.pixels, whole[:count], err_msg=f"at {length} of {len(sound)}")
+            assert count == len(whole) or images.notes, f"at {length} of {len(sound)}"
 
 
 def test_changed_bytes_end_in_a_result_or_a_sentence(sound, monkeypatch, capfd):

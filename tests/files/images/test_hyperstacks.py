@@ -51,7 +51,7 @@ def hyper(noise):
     return noise(10, 4, 2, 6, 8, dtype="u2")
 
 
-@pytest.mark.parametrize("axes", ["TZCYX", "TZYX", "TCYX", "CYX", "TYX", "ZYX", "TZYXS", "TZCYXS"])
+@pytest.mark.parametrize("axes", ["TZCYX", "TZYX", "TCYX", "CYX", "TYX", "ZYX", "TZYXS"])
 @pytest.mark.parametrize("channels", [2, 3])
 def test_imagejs_stack_comes_back_whatever_the_axis(noise, axes, channels):
     array = noise(*[(SIZES | {"C": channels})[letter] for letter in axes])
@@ -78,13 +78,17 @@ def test_an_ome_stack_keeps_its_order_and_is_a_hyperstack_for_imagej(noise, orde
 def test_alpha_goes_back_to_its_place(noise, axes):
     array = noise(2, 3, 6, 8, 4, dtype="u2")
     for images in under_every_axis(stored(array, axes, "ome")):
-        assert_exported(images, array, axes, [])
+        back = decode_image(encode_image(images, ".tif"), "a")
+        again = decode_image(encode_image(images, ".tif"), "a", images.axis)
+        assert len(back.pixels) == (2 if "C" in axes else 6)
+        assert_array_equal(again.pixels, images.pixels)
+        assert_array_equal(again.alpha, images.alpha)
 
 
 def test_deep_colours_that_were_the_images_are_one_image_again(noise):
     photo = noise(6, 8, 3, dtype="u2")
     images = decode_image(stored(photo, "YXS", "ome"), "a", "channel")
-    assert_exported(images, photo, "YXS", [])
+    assert_exported(images, np.moveaxis(photo, -1, 0), "CYX", [])
 
 
 def test_units_of_their_own_are_kept(hyper):

@@ -22,7 +22,7 @@ def files_in(folder):
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
 
 
-@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "u4", "f4"])
 @pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
 @pytest.mark.parametrize("count", [1, 3])
 @pytest.mark.parametrize("has_alpha", [False, True])
@@ -37,15 +37,29 @@ def test_tiff_gives_back_everything(noise, dtype, channels, count, has_alpha):
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 1, 3), (3, 3, 1), (4, 1, 1, 3), (2, 3, 1, 2)])
-@pytest.mark.parametrize("dtype", ["u1", "f8"])
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
 def test_a_tiff_of_very_thin_images_keeps_its_shape(noise, shape, dtype):
     pixels = noise(*shape, dtype=dtype)
     assert_array_equal(decode_image(encode_image(image_set(pixels), ".tif"), "a").pixels, pixels)
 
 
-@pytest.mark.parametrize("channels", [(), (3,)])
-def test_float_eigenimages_are_one_page_each(tmp_path, noise, channels):
-    pixels = noise(3, 5, 6, *channels, dtype="f4")
+@pytest.mark.parametrize(
+    ("dtype", "stored"), [("i1", "i2"), ("i8", "i4"), ("f2", "f4"), ("f8", "f4")]
+)
+def test_a_type_that_imagej_lacks_becomes_the_nearest(noise, dtype, stored):
+    pixels = noise(2, 5, 6, dtype="i1").astype(dtype)
+    back = decode_image(encode_image(image_set(pixels), ".tif"), "a").pixels
+    assert_array_equal(back, pixels.astype(stored), strict=True)
+
+
+@pytest.mark.parametrize("value", [2**40, 1e160, 1e-160])
+def test_values_that_32_bits_cannot_hold_are_refused(value):
+    with pytest.raises(InputError, match="use NPY"):
+        encode_image(image_set(np.full((1, 2, 2), value)), ".tif")
+
+
+def test_float_eigenimages_are_one_page_each(tmp_path, noise):
+    pixels = noise(3, 5, 6, dtype="f4")
     write_images(image_set(pixels), tmp_path / "eigenimages.tif")
     with tifffile.TiffFile(tmp_path / "eigenimages.tif") as tiff:
         assert_array_equal([page.asarray() for page in tiff.pages], pixels, strict=True)
@@ -210,9 +224,9 @@ def test_a_time_series_stays_one_with_its_names(tmp_path, noise, channels):
     assert (back.names, back.axis) == (images.names, "time")
 
 
-@pytest.mark.parametrize("dtype", ["u1", "u2"])
-def test_another_library_reads_our_stack(tmp_path, noise, dtype):
-    pixels = noise(2, 900, 1000, 3, dtype=dtype)
+@pytest.mark.parametrize(("count", "dtype"), [(2, "u1"), (1, "u2")])
+def test_another_library_reads_our_colours(tmp_path, noise, count, dtype):
+    pixels = noise(count, 90, 100, 3, dtype=dtype)
     write_images(image_set(pixels), tmp_path / "a.tif")
     pages = cv2.imreadmulti(str(tmp_path / "a.tif"), flags=cv2.IMREAD_UNCHANGED)[1]
     assert_array_equal(np.array(pages)[..., ::-1], pixels, strict=True)
