@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pcadesk.core.outlines import find_ellipses as find_ellipses
     from pcadesk.core.pca import PCA as PCA
     from pcadesk.core.pca import decompose as decompose
+    from pcadesk.document.denoising import Denoised as Denoised
+    from pcadesk.document.denoising import denoise as denoise
     from pcadesk.document.image_set import ImageSet as ImageSet
     from pcadesk.files.images import read_images as read_images
     from pcadesk.files.images import write_images as write_images
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 
 _HOMES = {
+    "Denoised": "document.denoising",
     "EllipseFit": "core.ellipse",
     "ImageSet": "document.image_set",
     "InputError": "core.errors",
@@ -31,6 +34,7 @@ _HOMES = {
     "compress": "files.pcaz",
     "decompose": "core.pca",
     "decompress": "files.pcaz",
+    "denoise": "document.denoising",
     "find_ellipse": "core.outlines",
     "find_ellipses": "core.outlines",
     "fit_ellipse": "core.ellipse",

@@ -21,6 +21,7 @@ from pcadesk.core.errors import InputError
 COMMANDS = {
     "compress": "write a .pcaz file, or the image that k components rebuild",
     "decompress": "turn a .pcaz file back into images",
+    "denoise": "remove the noise from a stack, a cube or photos",
     "eigenimages": "write the mean, eigenimages, scores and spectrum of a set",
     "ellipse": "fit ellipses to a table of points",
     "measure": "find objects in images, and write a table of their ellipses",

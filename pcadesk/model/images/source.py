@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
-from pcadesk.core.quality import value_range
 from pcadesk.document.image_set import ImageSet
 from pcadesk.document.images import ImagesState
 from pcadesk.document.source import Source
@@ -27,7 +26,6 @@ class _Reading:
     """With the checksum of what was read."""
     images: ImageSet
     contrast: Contrast
-    extremes: tuple[float, float]
 
 
 class SourceModel(QObject):
@@ -47,8 +45,6 @@ class SourceModel(QObject):
         """Its images. None while they are being read, or if they cannot be."""
         self.contrast = Contrast()
         """What suits the images."""
-        self.extremes = (0.0, 0.0)
-        """Their least and greatest value, if they are deeper than 8 bits."""
         document.changed.connect(self._on_document_changed)
         document.undone.connect(self._stop_opening)
         document.redone.connect(self._stop_opening)
@@ -157,11 +153,7 @@ class SourceModel(QObject):
         self.changed.emit()
 
     def _set_images(self, reading: _Reading) -> None:
-        self.images, self.contrast, self.extremes = (
-            reading.images,
-            reading.contrast,
-            reading.extremes,
-        )
+        self.images, self.contrast = reading.images, reading.contrast
         sentences = list(reading.images.notes)
         if skipped := reading.images.skipped:
             more = f" So were {len(skipped) - 1} more." if len(skipped) > 1 else ""
@@ -182,6 +174,5 @@ class SourceModel(QObject):
 
 def _read(source: Source, progress: Progress) -> _Reading:
     images, checksum = read_with_checksum(source, progress)
-    extremes = (0, 255) if images.pixels.dtype == "uint8" else value_range(images.pixels)
-    contrast = Contrast.automatic(images.pixels)
-    return _Reading(replace(source, checksum=checksum), images, contrast, extremes)
+    contrast = Contrast.automatic(images.pixels, images.no_data)
+    return _Reading(replace(source, checksum=checksum), images, contrast)
