@@ -10,7 +10,7 @@ from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.layouts import LAYOUTS
-from pcadesk.core.rasters import Combined, Raster, sketch
+from pcadesk.core.rasters import Combined, sketch
 from pcadesk.core.wording import count, file_size, number, percent
 from pcadesk.document.image_set import AxisPositions, ImageSet
 from pcadesk.gui.images.scene import Picture, Scene
@@ -27,7 +27,7 @@ def scene_of(model: ImagesModel, dark: bool = False) -> Scene | None:
     if analysis and view.entry is not None:
         scene = Scene(None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast())
     elif view.shows_false_colour:
-        caption = "False colour: the first three maps as red, green and blue"
+        caption = "False colour"
         right = Picture(view.false_colour, caption, Contrast()) if view.false_colour else None
         comparison = view.comparison if view.comparison is Comparison.SIDE_BY_SIDE else None
         scene = replace(scene, right=right, comparison=comparison or Comparison.WIPE)
@@ -88,8 +88,8 @@ def _difference(model: ImagesModel, scene: Scene, result: Picture, dark: bool) -
 
 
 def _entry_picture(analysis: Analysis, entry: int, contrast: Contrast, dark: bool) -> Picture:
-    raster: Raster = gallery.raster(analysis, entry)
-    colouring = gallery.colouring(analysis, entry, sketch(raster, 256), contrast, dark)
+    raster = gallery.raster(analysis, entry)
+    colouring = gallery.colouring(analysis, entry, sketch(raster, 128), contrast, dark)
     if entry == 0:
         return Picture(raster, "The average (mean)", colouring)
     share = percent(analysis.pca.explained_variance_ratio[entry - 1])

@@ -72,8 +72,9 @@ class ImagePanel(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._navigator.changed.connect(self._on_viewport_changed)
-        self._draft.changed.connect(self._on_rendered)
-        self._full.changed.connect(self._on_rendered)
+        for frames in (self._draft, self._full):
+            frames.changed.connect(self._on_rendered)
+            self.destroyed.connect(frames.clear)  # They belong to the worker, and hold images.
 
     @property
     def viewport(self) -> Viewport:

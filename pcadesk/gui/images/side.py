@@ -94,7 +94,8 @@ class _Source(QWidget):
     def __init__(self, model: ImagesModel) -> None:
         super().__init__()
         self._source, self._pca = model.source, model.pca
-        self._name, self._form = ElidedLabel(bold=True), label(faint=True, wrap=True)
+        self._name, self._form = ElidedLabel(bold=True), label(faint=True)
+        self._form.setMinimumWidth(1)
         self._dataset = ChoiceBox({}, "Array", "Which of the file's arrays to open")
         self._axis = ChoiceBox(
             {}, "Read as", "Which axis of the file holds the bands or the frames"
@@ -132,10 +133,11 @@ class _Source(QWidget):
         if size := images.pixel_size:
             facts.append(pixel_size(size.x, size.y, size.unit))
         if stored := images.pcaz_bytes:
-            share = percent(stored / images.pixels.nbytes)
-            facts.append(f"Compressed to {file_size(stored)}, {share} of its pixels' bytes")
+            facts.append(
+                f"Compressed from {file_size(images.pixels.nbytes)} to {file_size(stored)}"
+            )
         if self._pca.analysis and (missing := self._pca.analysis.missing):
-            facts.append(f"{count(missing, 'missing value')}")
+            facts.append(count(missing, "missing value"))
         return facts
 
 
@@ -208,6 +210,7 @@ class _Number(QWidget):
     def __init__(self, name: str, term: str, tip: str) -> None:
         super().__init__()
         self._value, self._detail = figure(), label(faint=True)
+        self._detail.setMinimumWidth(1)
         self._detail.setAlignment(Qt.AlignmentFlag.AlignRight)
         line = row(label(name), label(term, faint=True), None, self._value, gap=4)
         self.setLayout(column(line, self._detail, gap=0))

@@ -129,7 +129,10 @@ class ImagesTab(QWidget):
         if self._actions["Crop"].isChecked():
             self.panel.ask_for_regions("Drag a rectangle, or press Enter to crop to the view")
         elif self._tools.follows_pixels:
-            self.panel.ask_for_regions("Point at a pixel, or drag a region", model.selection.region)
+            hint = "Point at a pixel, or drag a region"
+            if model.selection.selection:
+                hint = "Click to clear the selection"
+            self.panel.ask_for_regions(hint, model.selection.region)
         else:
             self.panel.ask_for_regions("")
 
@@ -166,7 +169,7 @@ class ImagesTab(QWidget):
 
 
 class _Toolbar(QWidget):
-    """The buttons up to Denoise never move. The others appear where they apply."""
+    """The buttons up to Denoise are always there. The others appear where they apply."""
 
     def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()

@@ -6,6 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 from skimage.metrics import peak_signal_noise_ratio
+from sklearn.decomposition import PCA
 
 from pcadesk import compress, read_images
 from pcadesk.files.resources import SAMPLES
@@ -49,12 +50,12 @@ def test_half_the_sliders_travel_is_the_first_twenty_and_a_drag_is_one_undo(wind
     assert not window.isWindowModified()
 
 
-@pytest.mark.parametrize("k", [1, 300])
-def test_an_arrow_key_changes_k_by_one(window, k):
-    set_k(window, k)
-    for key in (Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Left):
-        QTest.keyClick(find(window, "kSlider"), key)
-    assert find(window, "kSpinBox").value() == k + 1
+def test_an_arrow_key_changes_k_by_one(window):
+    for k in (1, 300):
+        find(window, "kSpinBox").setValue(k)
+        for key in (Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Left):
+            QTest.keyClick(find(window, "kSlider"), key)
+        assert find(window, "kSpinBox").value() == k + 1
 
 
 @pytest.mark.parametrize("layout", ["Rows", "Tiles, 8 × 8"])
@@ -126,28 +127,25 @@ def test_a_bad_file_gets_a_sentence_in_plain_text(window, tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (9, 9)])
-def test_flat_and_thin_images_show_no_nan(window, tmp_path, shape):
+def test_flat_and_thin_images_show_no_nan(start, tmp_path, shape):
     Image.fromarray(np.full(shape, 7, np.uint8)).save(tmp_path / "flat.png")
-    open_paths(window, tmp_path / "flat.png")
+    window = start(tmp_path / "flat.png")
     window.grab()
     assert "exact" in texts(window)
     assert not [text for text in texts(window) if "nan" in text.lower()]
 
 
-@pytest.mark.parametrize(
-    ("k", "sentence"),
-    [
-        (0, "With no patterns, only the average row is left."),
-        (1, "1 pattern rebuilds this photo from 180 times fewer numbers."),  # 720,000 / 4,000
-        (12, "12 patterns rebuild this photo from 26 times fewer numbers."),  # 720,000 / 28,200
-        (300, "300 patterns rebuild this photo from 8.1% fewer numbers."),  # 661,800 / 720,000
-        (327, "327 patterns rebuild this photo, but save no numbers."),
-    ],
-)
-def test_a_sentence_follows_the_slider(window, k, sentence):
-    set_k(window, k)
-    assert sentence in texts(window)
-    assert f"k(n + d) + d = {k * 2200 + 1800:,}, against nd = 720,000" in texts(window)
+def test_a_sentence_follows_the_slider(window):
+    for k, sentence in {
+        0: "With no patterns, only the average row is left.",
+        1: "1 pattern rebuilds this photo from 180 times fewer numbers.",  # 720,000 / 4,000
+        12: "12 patterns rebuild this photo from 26 times fewer numbers.",  # 720,000 / 28,200
+        300: "300 patterns rebuild this photo from 8.1% fewer numbers.",  # 661,800 / 720,000
+        327: "327 patterns rebuild this photo, but save no numbers.",
+    }.items():
+        find(window, "kSpinBox").setValue(k)
+        assert sentence in texts(window)
+        assert f"k(n + d) + d = {k * 2200 + 1800:,}, against nd = 720,000" in texts(window)
 
 
 def test_no_menu_is_too_long_to_scan(window):
@@ -172,21 +170,21 @@ def test_a_typed_contrast_changes_the_display_and_is_undone(window):
     assert np.array_equal(colours_of(panel.frame.left.image), before)
 
 
-def test_a_compressed_file_opens_and_exports_as_stored(window, answers, tmp_path):
+def test_a_compressed_file_opens_and_exports_as_stored(start, answers, tmp_path):
     small = compress(read_images(SAMPLES / "chelsea.png"), psnr=30)
     small.save(tmp_path / "small.pcaz")
-    open_paths(window, tmp_path / "small.pcaz")
+    window = start(tmp_path / "small.pcaz")
     assert captions(window) == [f"As stored in {len(small.data) / 1000:.3g} kB"]
     assert np.array_equal(exported(window, answers, tmp_path / "out.png"), small.decoded.pixels)
     set_k(window, 5)
     assert captions(window)[0].startswith("As stored")
 
 
-def test_a_missing_value_is_counted_and_affects_only_itself(window, tmp_path):
+def test_a_missing_value_is_counted_and_affects_only_itself(start, tmp_path):
     stack = np.random.default_rng(0).normal(size=(9, 16, 16)).astype(np.float32)
     stack[0, 3, 4] = stack[1, 8, 8] = np.nan
     np.save(tmp_path / "gaps.npy", stack)
-    open_paths(window, tmp_path / "gaps.npy")
+    window = start(tmp_path / "gaps.npy")
     assert any("2 missing values" in text for text in texts(window))
     assert np.argwhere(np.isnan(shown_values(window)[..., 0])).tolist() == [[3, 4]]
 
@@ -215,3 +213,25 @@ def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_
     assert pixels.shape[1] >= 1600
     assert (pixels[:10] == 255).all()
     assert (pixels.min(axis=2) < 200).mean() > 0.3
+
+
+def test_a_whole_stack_is_projected_and_comes_back_with_the_workspace(start, answers, tmp_path):
+    digits = read_images(SAMPLES / "digits.tif").pixels
+    np.save(tmp_path / "hosts.npy", digits[:100])
+    np.save(tmp_path / "guests.npy", digits[100:105])
+    window = start(tmp_path / "hosts.npy")
+    set_k(window, 6)
+    answers.give(tmp_path / "guests.npy", tmp_path / "work.pcadesk")
+    trigger(window, "actionProject")
+    trigger(window, "actionSave")
+    window = start(tmp_path / "work.pcadesk")
+    assert find(window, "strip").model().rowCount() == 5
+    peer = PCA(6, svd_solver="full").fit(digits[:100].reshape(100, 64))
+    expected = peer.inverse_transform(peer.transform(digits[100:105].reshape(5, 64)))
+    window.app.images.view.choose(4)
+    settle(window)
+    assert shown_values(window).ravel() == pytest.approx(expected[4], abs=1e-2)
+    written = exported(window, answers, tmp_path / "out.tif")
+    assert written.reshape(5, 64) == pytest.approx(expected, abs=1e-2)
+    trigger(window, "actionBack")
+    assert find(window, "strip").model().rowCount() == 100
