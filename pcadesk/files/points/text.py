@@ -53,12 +53,16 @@ def text_blocks(text: str) -> list[str]:
 
 def check_format(path: Path) -> None:
     """Raise `InputError` if the file is of a known format that holds no table in text."""
+    from pcadesk.files.images.formats import HEAD_BYTES, format_name
+
     start = b""
     if path.is_file():  # A pipe cannot be read again.
         with suppress(OSError), path.open("rb") as file:
-            start = file.read(4096)
+            start = file.read(HEAD_BYTES)
     if path.suffix.lower() in _WORKBOOKS and b"\0\0" in start:  # Some such files are text.
         raise InputError("it is a workbook; save the sheet as CSV, or copy its cells.")
+    if name := format_name(start):
+        raise InputError(f"its format is {name}, and points are read from CSV or other text.")
 
 
 def _encoding(start: bytes) -> str:

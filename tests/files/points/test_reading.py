@@ -117,6 +117,8 @@ def test_any_bytes_give_points_or_one_sentence(tmp_path, data):
     ("name", "start", "cause"),
     [
         ("a.xlsx", b"PK\3\4", "a workbook; save the sheet as CSV"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n", "its format is PNG"),
+        ("a.parquet", b"PAR1\x15", "its format is Parquet"),
         ("a.dat", b"\1\2\xff", "a binary file"),
     ],
 )
