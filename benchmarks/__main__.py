@@ -7,7 +7,18 @@ import os
 import sys
 from importlib import import_module
 
-SUITES = ("pca", "ellipse", "codec", "files", "window", "canvas", "startup")
+SUITES = (
+    "pca",
+    "commands",
+    "denoising",
+    "ellipse",
+    "outlines",
+    "codec",
+    "files",
+    "window",
+    "canvas",
+    "startup",
+)
 
 # These pin OpenBLAS to an older kernel. They must go before numpy is first imported.
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
