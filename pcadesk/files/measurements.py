@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from pcadesk.core.ellipse import Ellipse, EllipseFit
-from pcadesk.document.ellipses import EllipsesState, PointSet
 from pcadesk.files.images import pixel_size
 
 Row: TypeAlias = dict[str, Any]
@@ -134,15 +133,6 @@ def roi_set(outlines: Iterable[tuple[str, Ellipse, int]]) -> bytes:
             entry = re.sub(r"[^\w -]", "_", name, flags=re.ASCII)[:100]
             archive.writestr(f"{number:04}-{entry}.roi", roi.tobytes())
     return data.getvalue()
-
-
-def result_row(
-    ellipse: PointSet, measuring: EllipsesState, fit: EllipseFit | None, remarks: Sequence[str]
-) -> list[object]:
-    unit, photo = measuring.pixel_size(ellipse).unit, measuring.photo_name(ellipse)
-    options = remarks, ellipse.spread, ellipse.coverage
-    row = _row(Measurement(ellipse.name, ellipse.method, ellipse.count, unit, fit, photo, *options))
-    return list(row.values())
 
 
 def _row(measurement: Measurement) -> Row:

@@ -237,7 +237,7 @@ class MainWindow(QMainWindow):
         workspace = self.app.document.workspace
         measured = workspace.ellipses.work != EllipsesState().work
         studied = workspace.images.source not in (None, FIRST_SAMPLE.source)
-        on_canvas = measured and (workspace.ellipses.photo or not studied)
+        on_canvas = measured and (workspace.ellipses.photos or not studied)
         self.tabs.setCurrentIndex(ELLIPSE if on_canvas else IMAGES)
 
 

@@ -52,6 +52,8 @@ class Policy(Enum):
     """Cancels them, and starts at once even if one is stuck in a long library call."""
     THROTTLE = auto()
     """Drops a waiting job, but lets the running one finish, so that a drag still shows frames."""
+    IN_TURN = auto()
+    """Waits its turn, but quitting abandons it. For things that must arrive in order."""
     SERIAL = auto()
     """Waits its turn. For writing files: quitting waits for these jobs, and for no others."""
 

@@ -4,6 +4,7 @@ A new field with a default needs no code here. A new version appends one functio
 which changes the parsed manifest of the version before it in place.
 """
 
+import math
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,6 +15,7 @@ Manifest = dict[str, Any]
 
 def _from_version_1(manifest: Manifest) -> None:
     _move_whereabouts(manifest)
+    _list_photos(manifest["measuring"])
 
 
 def _move_whereabouts(manifest: Manifest) -> None:
@@ -32,6 +34,31 @@ def _move_whereabouts(manifest: Manifest) -> None:
         ups = steps.count("..")
         common = path.parts[: len(path.parts) - len(steps) + ups]
         manifest["folder"] = PurePosixPath(*common, *["_"] * ups).as_posix()
+
+
+def _list_photos(measuring: Manifest) -> None:
+    """Version 1 had one photo, on sheet 0. Ellipses on its former photos were in real units."""
+    photos, photo = {}, measuring.pop("photo")
+    for ellipse in measuring["ellipses"]:
+        sheet, former = ellipse["sheet"], ellipse.pop("former_photo")
+        if former is not None and not (photo and sheet == 0):
+            size = {"x": 1, "y": 1, "unit": ellipse["unit"]}
+            photos[sheet] = {"name": former, "sheet": sheet, "calibration": size}
+        # Clicks went to sheets 0 and 1, and each table got a later one.
+        ellipse["imported"] = sheet > 1 and former is None and ellipse["generator"] is None
+    if photo:
+        photos[0] = photo | {"sheet": 0, "scale": _scale_of(photo["ruler"], photo["calibration"])}
+    measuring["photos"] = list(photos.values())
+
+
+def _scale_of(ruler: Manifest | None, calibration: Manifest | None) -> Manifest | None:
+    """Version 1 kept the line that was measured, and not the width of a pixel that it gave."""
+    if ruler is None:
+        return None
+    (x0, y0), (x1, y1) = ruler["start"], ruler["end"]
+    aspect = calibration["y"] / calibration["x"] if calibration and calibration["x"] else 1
+    pixels = math.hypot(x1 - x0, (y1 - y0) * aspect)
+    return {"width": ruler["length"] / pixels if pixels else None, "unit": ruler["unit"]}
 
 
 MIGRATIONS = (_from_version_1,)

@@ -1,160 +1,200 @@
-"""The canvas: it paints the scene, and passes on what the mouse and the keys do."""
+"""The canvas: it paints the scene, and passes on what the mouse and the keys do.
+
+The view moves only when the user moves it, or when another frame comes up: never for a click.
+"""
+
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
+    QFont,
+    QImage,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
-    QNativeGestureEvent,
     QPainter,
     QPaintEvent,
-    QPixmap,
     QResizeEvent,
-    QWheelEvent,
 )
 from PySide6.QtWidgets import QFrame, QGraphicsView
 
 from pcadesk.core.arrays import Array
-from pcadesk.gui.ellipse import overlays
-from pcadesk.gui.ellipse.guides import MARGIN, draw_behind, draw_front, draw_scale_bar
-from pcadesk.gui.ellipse.pen import Pen
-from pcadesk.gui.theme import colours
-from pcadesk.model.ellipse.gestures import Gestures
-from pcadesk.model.ellipse.scene import Scene
-from pcadesk.model.ellipse.stage import Stage
+from pcadesk.core.progress import Progress
+from pcadesk.gui.ellipse import drawing, guides
+from pcadesk.gui.ellipse.gestures import DRAW, PAN, Gestures
+from pcadesk.gui.ellipse.guides import MARGIN
+from pcadesk.gui.ellipse.pen import Pen, Stroke, faded
+from pcadesk.gui.ellipse.scene import NO_SELECTION, Scene, Selection, Tile, bounds_of, overview
+from pcadesk.gui.theme import Colours, colours
+from pcadesk.gui.viewport import Navigator, position_of
+from pcadesk.model.async_result import AsyncResult
+from pcadesk.model.ellipse import EllipsesModel
+from pcadesk.model.ellipse.fitter import Fitted
+from pcadesk.model.worker import Policy
 
 Key, Button, Cursor = Qt.Key, Qt.MouseButton, Qt.CursorShape
 
 _ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
+_BLANK = np.array([[-10.0, -10.0], [10.0, 10.0]])
 _MOST_TO_HOVER = 100_000
+_FIT_WAIT = 15
+"""Milliseconds that painting waits for a new fit, so that a point and its ellipse move together."""
+_LENS, _OVERVIEW = 132, 640
+_RULER = Stroke("#ffe14d", 1.5)
 
 
 class Canvas(QGraphicsView):
-    def __init__(self, stage: Stage, gestures: Gestures) -> None:
+    def __init__(self, model: EllipsesModel) -> None:
         super().__init__()
-        self.stage, self._gestures, self._model = stage, gestures, stage.model
+        self._model = model
+        self.navigator = Navigator(self.viewport())
+        self.gestures = Gestures(model, self.navigator)
+        self._layers = frozenset[str]()
         self._pointer: Array | None = None
+        self._right_press = np.zeros(2)
         self._straight = self._aiming = False
         """Whether Shift is down, and whether the keys are aiming at the middle of the view."""
-        self._magnifies = True
-        self._behind: tuple[object, QPixmap] = None, QPixmap()
+        self._subject: object = None
+        self._framed: object = None
+        """The view's position and zoom while it shows everything, as it will after a resize."""
+        self._selected: tuple[object, object, Selection] = None, None, NO_SELECTION
+        self._overview: tuple[object, Tile] | None = None
+        self._background = AsyncResult(model.worker, _render, policy=Policy.THROTTLE)
+        self._wait = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self.setObjectName("ellipseCanvas")
         self.setAccessibleName("Canvas")
         self.setAccessibleDescription(
-            "Space adds a point in the middle. The arrow keys move the selected points, or else "
-            "the view. Page Up and Page Down select a point, and Delete removes it."
+            "Space clicks in the middle. The arrow keys move the selected points, or else the "
+            "view. Page Up and Page Down select a point, and Delete removes it."
         )
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumSize(320, 200)
+        self.setMinimumSize(320, 160)
         self.setAcceptDrops(False)  # They are the window's.
         self.viewport().setAcceptDrops(False)
         self.viewport().setMouseTracking(True)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.viewport().setCursor(Cursor.CrossCursor)
-        stage.changed.connect(self._repaint)
-        gestures.changed.connect(self._repaint)
+        self.scene_shown = self._scene()
+        for signal in (model.selected, model.photos.changed, self.navigator.changed):
+            signal.connect(self._update_scene)
+        for signal in (self._wait.timeout, self._background.changed, self.gestures.changed):
+            signal.connect(self._repaint)
+        model.changed.connect(self._update_scene)
+        model.fitter.changed.connect(self._on_fitted)
+        model.replaced.connect(self.show_all)
+        self._update_scene()
 
-    def set_magnifying(self, magnifies: bool) -> None:
-        self._magnifies = magnifies
-        self._repaint()
+    def show_layer(self, name: str, shown: bool) -> None:
+        self._layers = self._layers | {name} if shown else self._layers - {name}
+        self._update_scene()
+
+    def show_all(self) -> None:
+        """Show the whole photo, or else all points and the fits that do not dwarf them."""
+        view = self.navigator.viewport
+        if view.picture:
+            self.navigator.set_viewport(view.fitted())
+            return
+        view = replace(view, margin=0.13 * min(view.width, view.height)).fitting(self._extent())
+        self._framed = view.x, view.y, view.zoom
+        self.navigator.set_viewport(view)
+
+    def reveal(self) -> None:
+        """Move the view, if any of the current ellipse's points is outside it."""
+        points, view = self._model.current.points, self.navigator.viewport
+        if len(points) and self._crops(bounds := bounds_of(points)):
+            if not view.picture:
+                self.show_all()
+            else:
+                self.navigator.pan(view.middle - view.to_screen(bounds.mean(axis=0)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        scene, gestures, theme = self.stage.scene, self._gestures, colours()
+        scene, theme = self.scene_shown, colours()
         with QPainter(self.viewport()) as painter:
-            painter.drawPixmap(0, 0, self._picture_behind(scene))
+            painter.fillRect(event.rect(), QColor(theme.stage if scene.picture else theme.base))
             pen = Pen(painter, theme, on_photo=scene.picture is not None)
-            draw_front(pen, scene)
+            self._draw_background(pen, scene)
+            if scene.current:
+                drawing.draw_ellipse(pen, scene, scene.current)
             if scene.picture:
-                draw_scale_bar(pen, scene, MARGIN, scene.view.height - MARGIN)
-            aim = scene.view.middle if self._aiming else self._pointer
-            ends = list(gestures.ruler or ())
-            if len(ends) == 1 and aim is not None:
-                ends.append(gestures.ruler_end(aim, straight=self._straight))
-            overlays.draw_ruler(pen, scene, ends)
-            overlays.draw_advice(pen, scene, gestures.ruler)
-            if gestures.box is not None:
-                overlays.draw_box(pen, gestures.box)
-            elif aim is not None:
-                if self._aiming:
-                    overlays.draw_sight(pen, aim)
-                if self._magnifies and scene.picture and not gestures.is_panning:
-                    overlays.draw_magnifier(pen, scene, aim, ends)
+                guides.draw_scale_bar(pen, scene, MARGIN, scene.viewport.height - MARGIN)
+            elif self._model.photo or any(each.ellipse.count for each in scene.ellipses):
+                guides.draw_legend(pen, scene)
+            else:
+                (x, y), line = scene.viewport.middle * (1, 0.72), painter.fontMetrics().height()
+                pen.caption("Click or draw points around an ellipse,", (x, y - 0.6 * line))
+                pen.caption("or drop photos to measure, or paste a table.", (x, y + 0.6 * line))
+            self._draw_tools(pen, scene)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._tell_size()
+        if self._is_framed:
+            self.show_all()
+        elif not self.navigator.viewport.picture:  # Hold the top left corner still.
+            grown = event.size() - event.oldSize()
+            self.navigator.pan((-grown.width() / 2, -grown.height() / 2))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+            self._update_scene()
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.DevicePixelRatioChange:
-            self._tell_size()
-        elif event.type() == QEvent.Type.Leave:
+        if event.type() == QEvent.Type.Leave:
             self._pointer = None
             self._repaint()
-        elif (
-            isinstance(event, QNativeGestureEvent)
-            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
-        ):
-            self.stage.zoom(1 + event.value(), _spot(event.position()))
-            return True
         return super().viewportEvent(event)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._aiming = False
-        self._repaint()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         tabbed = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
-        self._aiming = event.reason() in tabbed
+        self._aiming = event.gotFocus() and event.reason() in tabbed
         self._repaint()
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if notches := event.angleDelta().y() / 120:
-            self.stage.zoom(1.25**notches, _spot(event.position()))
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.focusInEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        spot, self._aiming = _spot(event.position()), False
+        position, self._aiming, self._framed = position_of(event.position()), False, None
         if event.button() == Button.LeftButton:
             repeated = event.type() == QEvent.Type.MouseButtonDblClick
-            self._gestures.press(spot, shift=_has_shift(event), repeated=repeated)
-        elif event.button() == Button.MiddleButton:
-            self._gestures.press_to_pan(spot)
+            self.gestures.press(position, shift=_has_shift(event), repeated=repeated)
         elif event.button() == Button.RightButton:
-            self._gestures.remove_at(spot)
+            self._right_press = position
+            self.navigator.start_pan(event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._pointer, self._straight = _spot(event.position()), _has_shift(event)
-        self._gestures.move(self._pointer)
-        self._show_cursor(self._pointer, dragging=event.buttons() != Button.NoButton)
-        if self._aiming or (self.stage.picture and event.buttons() == Button.NoButton):
+        self._pointer, self._straight = position_of(event.position()), _has_shift(event)
+        self.gestures.move(self._pointer)
+        self._update_cursor(self._pointer, is_dragging=event.buttons() != Button.NoButton)
+        is_hovering = event.buttons() == Button.NoButton
+        if self._aiming or (is_hovering and self._model.photo and self.gestures.needs_aim):
             self._aiming = False
             self._repaint()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Button.RightButton:
-            self._gestures.move(_spot(event.position()))
-            self._gestures.release()
-            self.viewport().setCursor(Cursor.CrossCursor)
+        position = position_of(event.position())
+        if event.button() == Button.LeftButton:
+            self.gestures.release()
+        elif event.button() == Button.RightButton and abs(position - self._right_press).max() < 4:
+            self.gestures.remove_point_at(position)
+        self._update_cursor(position, is_dragging=False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, model, gestures = event.key(), self._model, self._gestures
+        key, model, gestures = event.key(), self._model, self.gestures
         if key in _ARROWS:
             self._step(np.array(_ARROWS[Key(key)]), far=_has_shift(event))
         elif key == Key.Key_Space:
-            self._aiming = True
+            self._aiming, self._framed = True, None
             model.select([])
-            gestures.place(self.stage.view.middle, select=False)
+            gestures.place(self.navigator.viewport.middle)
         elif key in (Key.Key_Delete, Key.Key_Backspace):
-            if len(model.selection):
-                model.delete_points(model.selection)
-            elif self._pointer is not None:
-                gestures.remove_at(self._pointer)
+            if len(model.selection) or not event.isAutoRepeat():
+                gestures.delete()
         elif key in (Key.Key_PageDown, Key.Key_PageUp):
             gestures.select_next(1 if key == Key.Key_PageDown else -1)
         elif event.matches(QKeySequence.StandardKey.SelectAll):
@@ -165,44 +205,183 @@ class Canvas(QGraphicsView):
         else:
             event.ignore()
 
-    def _picture_behind(self, scene: Scene) -> QPixmap:
-        """Return all but the current ellipse. It is kept, so that a drag draws only what moves."""
-        theme, ratio = colours(), self.devicePixelRatioF()
-        if (key := (scene.behind, theme, ratio, self.font())) != self._behind[0]:
-            picture = QPixmap((self.size() + QSize(1, 1)) * ratio)
-            picture.setDevicePixelRatio(ratio)
-            picture.fill(QColor(theme.stage if scene.picture else theme.base))
-            with QPainter(picture) as painter:
-                painter.setFont(self.font())
-                draw_behind(Pen(painter, theme, on_photo=scene.picture is not None), scene)
-            self._behind = key, picture
-        return self._behind[1]
-
     def _step(self, direction: Array, *, far: bool) -> None:
-        self._aiming = not len(self._model.selection) or self._gestures.ruler is not None
+        self._aiming = not len(self._model.selection) or self.gestures.ruler is not None
         if self._aiming:
-            self.stage.pan(-direction * (40 if far else 4))
+            self.navigator.pan(-direction * (40 if far else 4))
         else:
-            self._gestures.nudge(direction * (10 if far else 1))
+            self.gestures.nudge(direction * (10 if far else 1))
 
-    def _show_cursor(self, spot: Array, *, dragging: bool) -> None:
-        shape = Cursor.ClosedHandCursor if self._gestures.is_panning else Cursor.CrossCursor
-        can_hover = not dragging and self._model.current.count <= _MOST_TO_HOVER
-        if can_hover and self._gestures.point_at(spot):
+    def _update_cursor(self, position: Array, *, is_dragging: bool) -> None:
+        gestures, current = self.gestures, self._model.current
+        shape = Cursor.CrossCursor
+        if self.navigator.is_panning:
+            shape = Cursor.ClosedHandCursor
+        elif is_dragging or gestures.ruler is not None:
+            pass
+        elif gestures.tool == PAN:
+            shape = Cursor.OpenHandCursor
+        elif current.count <= _MOST_TO_HOVER and gestures.point_at(position) is not None:
             shape = Cursor.SizeAllCursor
-        if self.viewport().cursor().shape() != shape:
-            self.viewport().setCursor(shape)
+        elif gestures.tool != DRAW and gestures.ellipse_at(position) not in (None, current.name):
+            shape = Cursor.PointingHandCursor
+        self.viewport().setCursor(shape)
 
-    def _tell_size(self) -> None:
-        viewport = self.viewport()
-        self.stage.resize(viewport.width(), viewport.height(), viewport.devicePixelRatioF())
+    # The scene
+
+    @property
+    def _is_framed(self) -> bool:
+        view = self.navigator.viewport
+        return self._framed == (view.x, view.y, view.zoom)
+
+    def _scene(self) -> Scene:
+        model, current = self._model, self._model.current
+        if self._selected[0] is not model.selection or self._selected[1] is not current.coordinates:
+            selection = Selection(current.points.take(model.selection, axis=0))
+            self._selected = model.selection, current.coordinates, selection
+        everything = model.fitter.fitted.values()
+        others = (
+            e for e in everything if e.ellipse.frame == current.frame and e.ellipse is not current
+        )
+        return Scene(
+            *(self.navigator.viewport, model.pixel_size, current.frame),
+            *(tuple(others), model.fitted, self._selected[2]),
+            *(model.photos.picture, model.photo.contrast if model.photo else None, self._layers),
+        )
+
+    def _update_scene(self) -> None:
+        model = self._model
+        if model.photos.is_loading:  # The last photo stays, so that a stack does not flicker.
+            return
+        picture, size = model.photos.picture, model.pixel_size
+        stretch = size.y / size.x if model.photo else -1.0
+        if (subject := picture.size if picture else model.current.frame) != self._subject or (
+            not np.isclose(stretch, self.navigator.viewport.stretch)
+        ):
+            self._subject, view = subject, replace(self.navigator.viewport, margin=8)
+            self.navigator.set_viewport(view.showing(picture.size if picture else None, stretch))
+            self.show_all()
+        self.scene_shown = self._scene()
+        slow = self.scene_shown.background
+        is_empty = not (slow.picture or slow.ellipses)
+        self._background.update(None if is_empty else (slow, colours(), self.font()))
+        if model.fitted.is_current or slow.current:
+            self._repaint()
+        elif not self._wait.isActive():  # Painting now would only hold up the thread that fits.
+            self._wait.start(_FIT_WAIT)
+
+    def _on_fitted(self) -> None:
+        self._update_scene()
+        self._repaint()
+        if self._is_framed and self._model.fitter.is_settled and self._crops(self._extent()):
+            self.show_all()
+
+    def _extent(self) -> Array:
+        parts = [part for each in self._scene().ellipses for part in _positions_to_show(each)]
+        return bounds_of(np.concatenate(parts)) if parts else _BLANK
+
+    def _crops(self, bounds: Array) -> bool:
+        corners = self.navigator.viewport.to_screen(bounds)
+        return bool((corners < 0).any() or (corners > self.navigator.viewport.size).any())
 
     def _repaint(self) -> None:
+        self._wait.stop()
         self.viewport().update()
 
+    # Painting
 
-def _spot(position: QPointF) -> Array:
-    return np.array([position.x(), position.y()])
+    def _draw_background(self, pen: Pen, scene: Scene) -> None:
+        """Draw the last background from the worker, stretched if the view has moved since."""
+        request, tile = self._background.result_request, self._background.result
+        old = request[0] if request else None
+        if old and (old.frame, old.picture) != (scene.frame, scene.picture):
+            old = None
+        if scene.picture is None:
+            guides.draw_grid(pen, scene.viewport)
+        elif old is None or old.viewport != scene.viewport:
+            if not self._overview or self._overview[0] != (scene.picture, scene.contrast):
+                small = overview(scene.picture, scene.contrast, _OVERVIEW)
+                self._overview = (scene.picture, scene.contrast), small
+            drawing.draw_photo(pen, scene, self._overview[1])
+        if old and tile:
+            drawing.draw_tile(pen.painter, scene.viewport, tile)
+        if old is None or old.others != scene.others:  # Such as the one that was current till now.
+            drawn = {each.ellipse.name for each in old.others} if old else set()
+            for fitted in [each for each in scene.others if each.ellipse.name not in drawn][:20]:
+                drawing.draw_ellipse(pen, scene, fitted)
+
+    def _draw_tools(self, pen: Pen, scene: Scene) -> None:
+        gestures, aim = self.gestures, scene.viewport.middle if self._aiming else self._pointer
+        ends = list(gestures.ruler or ())
+        if len(ends) == 1 and aim is not None:
+            ends.append(gestures.ruler_end(aim, straight=self._straight))
+        _draw_ruler(pen, scene, ends)
+        if (box := gestures.box) is not None:
+            pen.painter.setPen(Stroke(pen.theme.accent).pen())
+            pen.painter.setBrush(faded(pen.theme.accent, 0.12))
+            pen.painter.drawRect(QRectF(*box[0], *(box[1] - box[0])).normalized())
+        if aim is not None and self._aiming:
+            _draw_sight(pen, aim)
+        if aim is not None and scene.picture and "Magnifier" in self._layers and gestures.needs_aim:
+            _draw_magnifier(pen, scene, aim, ends)
+
+
+def _render(request: tuple[Scene, Colours, QFont], progress: Progress) -> Tile:
+    scene, theme, font = request
+    view = scene.viewport
+    width, height = np.ceil(view.size * view.pixel_ratio).astype(int).tolist()
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.scale(view.pixel_ratio, view.pixel_ratio)
+        painter.setFont(font)
+        drawing.draw_background(Pen(painter, theme, on_photo=scene.picture is not None), scene)
+    return Tile(image, view.to_data(np.array([(0, 0), (width, height)]) / view.pixel_ratio))
+
+
+def _positions_to_show(fitted: Fitted) -> list[Array]:
+    """Return positions (n, 2) that a view of the ellipse should hold."""
+    ellipse, comparison = fitted.ellipse, fitted.comparison
+    parts = [bounds_of(ellipse.points)] if ellipse.count else []
+    if ellipse.generator:
+        parts.append(ellipse.generator.truth.outline(65))
+    if comparison and comparison.derivation and (fit := comparison.fit):
+        is_huge = fit.warnings and fit.a > 5 * comparison.derivation.spread[0]
+        parts += [] if is_huge else [fit.outline(65) / comparison.request.pixel]
+    return parts
+
+
+def _draw_ruler(pen: Pen, scene: Scene, ends: list[Array]) -> None:
+    if ends:
+        pen.line(positions := scene.viewport.to_screen(ends), _RULER)
+        pen.dots(positions, 3.5, None, _RULER)
+
+
+def _draw_sight(pen: Pen, position: Array) -> None:
+    """Draw a cross that leaves the position itself clear."""
+    for arm in np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]):
+        pen.line([position + 4 * arm, position + 13 * arm], Stroke(pen.theme.text))
+
+
+def _draw_magnifier(pen: Pen, scene: Scene, position: Array, ruler: list[Array]) -> None:
+    """Draw the photo around a position enlarged, in a corner that is far from it."""
+    view, painter, lens = scene.viewport, pen.painter, QRectF(0, 0, _LENS, _LENS)
+    x, y = view.to_data(position).tolist()
+    near = replace(view, width=_LENS, height=_LENS, x=x, y=y, zoom=4 * view.zoom)
+    close_up, is_in_the_way = replace(scene, viewport=near), position.max() < 2 * _LENS
+    painter.save()
+    painter.translate(view.width - _LENS - MARGIN if is_in_the_way else MARGIN, MARGIN)
+    painter.setClipRect(lens)
+    painter.fillRect(lens, QColor(colours().stage))
+    drawing.draw_photo(pen, close_up)
+    if scene.current:  # Without its fit, which would hide the edge.
+        drawing.draw_points(pen, close_up, scene.current)
+    _draw_ruler(pen, close_up, ruler)
+    _draw_sight(pen, near.middle)
+    painter.setPen(Stroke(pen.theme.text, 3).pen())
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(lens)
+    painter.restore()
 
 
 def _has_shift(event: QMouseEvent | QKeyEvent) -> bool:

@@ -1,5 +1,6 @@
 """Draws a scene's photo, fits and points: on the canvas, in the magnifier and in a figure."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,151 +8,234 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse import EllipseFit
+from pcadesk.core.ellipse import Ellipse, EllipseFit
+from pcadesk.core.ellipse.comparison import Comparison, FitResult
 from pcadesk.core.wording import percent
-from pcadesk.gui.ellipse.pen import STRAY, Pen, Stroke, faded
+from pcadesk.gui.ellipse.pen import OUTLIER, Pen, Stroke, faded
+from pcadesk.gui.ellipse.scene import (
+    MOST_DOTS,
+    Scene,
+    Tile,
+    density,
+    in_view,
+    on_screen,
+    photo_tile,
+)
+from pcadesk.gui.ellipse.wording import factor_text
 from pcadesk.gui.theme import Colours
-from pcadesk.model.ellipse.answers import Answer, true_ellipse
-from pcadesk.model.ellipse.crowds import MOST_DOTS
-from pcadesk.model.ellipse.picture import Tile
-from pcadesk.model.ellipse.readout import angle_text
-from pcadesk.model.ellipse.scene import Scene, Shown
+from pcadesk.gui.viewport import Viewport
+from pcadesk.model.ellipse.fitter import Fitted
 
 BAND_OPACITY = 0.24
+_THINNEST_BAND = 1.5
+"""Screen pixels to either side. A thinner band hides under its line."""
 _FEW = 200
+_DENSE, _SELECTED = "#6884a4", "#009e73"
+"""These show on either theme."""
 
 
 def truth_stroke(theme: Colours) -> Stroke:
     return Stroke(theme.faint, 5, opacity=0.25)
 
 
-def draw_photo(pen: Pen, scene: Scene) -> None:
-    if scene.picture:
-        sharp = scene.backdrop.photo
-        if sharp is None or scene.backdrop.view != scene.view:
-            _draw_tile(pen, scene, scene.picture.overview)
-        if sharp:
-            _draw_tile(pen, scene, sharp)
+def chosen_stroke(scene: Scene, fitted: Fitted, theme: Colours) -> Stroke:
+    """Among the objects of a photo, those that need a look stand out."""
+    if scene.picture and fitted.remarks:
+        return Stroke(theme.contrast, 1.8, (2.5, 2))
+    return Stroke.of_fit(fitted.ellipse.method, theme, chosen=True)
 
 
-def draw_crowds(pen: Pen, scene: Scene) -> None:
-    for tile in scene.backdrop.crowds:
-        _draw_tile(pen, scene, tile)
-    _draw_dots(pen, scene.dots(scene.backdrop.dots), bold=False)
+def banded(scene: Scene, fitted: Fitted) -> FitResult | None:
+    """Return the first fit on show whose 95% band means something, and is wide enough to see."""
+    results = fitted.comparison.results if fitted.comparison else ()
+    for result in results if fitted is scene.current else results[:1]:
+        if result.fit and (widths := result.fit.intervals) and result.has_band:
+            is_wide = max(widths["a"], widths["b"]) * scene.pixels_per_unit > _THINNEST_BAND
+            return result if is_wide else None
+    return None
 
 
-def draw_ellipse(pen: Pen, scene: Scene, shown: Shown) -> None:
-    # Many points would bury a line, and a line would hide a few.
-    is_dense = shown.ellipse.count > _FEW
-    if is_dense:
-        _draw_points(pen, scene, shown)
-    if shown.ellipse.generator:
-        for stretch in scene.outline(true_ellipse(shown.ellipse.generator)):
-            pen.line(stretch, truth_stroke(pen.theme))
-    if shown.answer:
-        _draw_fits(pen, scene, shown, shown.answer)
-    if not is_dense:
-        _draw_points(pen, scene, shown)
-    if 0 < len(shown.selection) <= MOST_DOTS:
-        pen.dots(scene.dots(shown.selection), 6.5, None, Stroke(pen.theme.accent, 2))
-    if shown.answer and (fit := shown.answer.outcomes[0].fit):
-        if shown.in_front and fit.has_angle:
-            _draw_angle(pen, scene, fit)
-        if scene.picture or len(scene.ellipses) > 1:
-            _draw_name(pen, scene, shown, fit)
+def draw_background(pen: Pen, scene: Scene) -> None:
+    """Draw the photo, the dense sets of points, and all ellipses but the current one."""
+    draw_photo(pen, scene)
+    _draw_densities(pen, scene)
+    for fitted in scene.others:
+        draw_ellipse(pen, scene, fitted)
 
 
-def _draw_name(pen: Pen, scene: Scene, shown: Shown, fit: EllipseFit) -> None:
-    half_height = np.hypot(*(fit.axes[:, 1] * (fit.a, fit.b))) * scene.pixels_per_unit
-    below = scene.spots(fit.center) + np.array([0, half_height + 7])
-    colour = pen.theme.accent if shown.in_front and len(scene.ellipses) > 1 else None
-    name = shown.ellipse.name
-    pen.caption(name if len(name) <= 32 else f"{name[:31]}…", below, (0, 1), colour)
+def draw_photo(pen: Pen, scene: Scene, tile: Tile | None = None) -> None:
+    """Draw the photo as sharp as the viewport needs, or else this tile of it."""
+    if picture := scene.picture:
+        view, painter = scene.viewport, pen.painter
+        corner, far = np.clip(view.to_screen([(0, 0), picture.size]), 0, view.size)
+        painter.save()  # A shrunk tile overhangs a little.
+        painter.setClipRect(QRectF(*corner, *(far - corner)), Qt.ClipOperation.IntersectClip)
+        draw_tile(painter, view, tile or photo_tile(picture, scene.contrast, view.patch))
+        painter.restore()
 
 
-def _draw_fits(pen: Pen, scene: Scene, shown: Shown, answer: Answer) -> None:
-    chosen = answer.outcomes[0]
-    if chosen.fit and (band := scene.band(chosen.fit)) is not None:
-        colour = Stroke.of_fit(chosen.method, pen.theme, chosen=True).colour
-        pen.fill(band, faded(colour, BAND_OPACITY))
-    if scene.residuals and answer.whiskers is not None:
-        pen.segments(scene.spots(answer.whiskers), Stroke(pen.theme.text, opacity=0.7))
-    for outcome in answer.outcomes if shown.in_front else [chosen]:
-        stroke = Stroke.of_fit(outcome.method, pen.theme, chosen=outcome is chosen)
-        for stretch in scene.outline(outcome.fit) if outcome.fit else ():
-            pen.line(stretch, stroke)
-    if shown.in_front:
-        _draw_components(pen, scene, answer)
+def draw_tile(painter: QPainter, viewport: Viewport, tile: Tile) -> None:
+    """Draw just the pixels that are in view: Qt cannot stretch an image far beyond the screen."""
+    start, end = viewport.to_screen(tile.corners)
+    pixels = np.array([tile.image.width(), tile.image.height()])
+    each = (end - start) / pixels
+    first = np.clip(np.floor(-start / each), 0, pixels)
+    count = np.clip(np.ceil((viewport.size - start) / each), 0, pixels) - first
+    if count.min() > 0 and each.max() < 4000:
+        painter.save()
+        # Close up, pixels are squares, so that a point can be put on one.
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(each.max() < 6))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        target = QRectF(*(start + first * each), *(count * each))
+        painter.drawImage(target, tile.image, QRectF(*first, *count))
+        painter.restore()
 
 
-def _draw_components(pen: Pen, scene: Scene, answer: Answer) -> None:
-    """Draw the principal axes as arrows, and the projections onto the first."""
-    stroke = Stroke(pen.theme.contrast, 1.6)
-    if answer.projections is not None:
-        ends = scene.spots(answer.projections)
-        feet = ends[np.lexsort(ends[:, 1].T), 1]
-        pen.segments(ends, replace(stroke, width=1, opacity=0.45))
-        pen.segments(feet[[0, -1]], replace(stroke, width=1, opacity=0.7))
-        pen.dots(feet, 2, stroke.colour, replace(stroke, width=0.5))
-    if (pca := answer.outcome("pca")) is None or (fit := pca.fit) is None:
+def draw_ellipse(pen: Pen, scene: Scene, fitted: Fitted) -> None:
+    is_current, view = fitted is scene.current, scene.viewport
+    x, y, a, b, angle = on_screen(view, fitted.shape) if fitted.shape else (0, 0, math.inf, 0, 0)
+    off_centre = max(abs(x - view.width / 2) - view.width, abs(y - view.height / 2) - view.height)
+    if not is_current and off_centre > 2 * a:
         return
-    centre = scene.spots(fit.center)
-    tips = scene.spots(fit.center + fit.axes * [[fit.a], [fit.b]])
-    kept = f" keeps {percent(answer.variance_kept)} of the variance"
-    for name, tip in zip(
-        ("PC 1" + kept * (answer.projections is not None), "PC 2"), tips, strict=True
-    ):
+    # Many points would bury a line, and a line would hide a few.
+    has_room = is_current or not scene.picture or math.pi * (a + b) > 24 * fitted.ellipse.count
+    if has_room and fitted.ellipse.count > _FEW:
+        draw_points(pen, scene, fitted)
+    if generator := fitted.ellipse.generator:
+        _draw_outline(pen, scene, generator.truth, truth_stroke(pen.theme))
+    if fitted.comparison and (is_current or a > 8):
+        _draw_details(pen, scene, fitted, fitted.comparison)
+    stroke = chosen_stroke(scene, fitted, pen.theme)
+    if a < 2000:
+        width = 2.6 if is_current and scene.others else min(stroke.width, 1 + b / 20)
+        pen.ellipse(x, y, a, b, angle, replace(stroke, width=width))
+    elif fitted.comparison and fitted.comparison.fit:
+        _draw_outline(pen, scene, fitted.comparison.fit, stroke)
+    if has_room and fitted.ellipse.count <= _FEW:
+        draw_points(pen, scene, fitted)
+    if "Labels" in scene.layers and a < 2000 and (scene.picture or scene.others):
+        _draw_label(pen, fitted.ellipse.label, x, y, a, b, angle)
+
+
+def draw_points(pen: Pen, scene: Scene, fitted: Fitted) -> None:
+    ellipse, is_current = fitted.ellipse, fitted is scene.current
+    if "Points" in scene.layers and 0 < ellipse.count <= MOST_DOTS:
+        radius = 3.4 if is_current and ellipse.count <= _FEW else 2.5
+        if scene.picture and fitted.shape:  # Those of a small outline must not hide it.
+            gap = fitted.shape.perimeter * scene.viewport.zoom / ellipse.count
+            radius = min(radius, max(gap / 4, 1.2))
+        _draw_dots(pen, scene.visible(ellipse.points), radius)
+    outliers = fitted.comparison.outliers if fitted.comparison else ()
+    if "Points" in scene.layers and 0 < len(outliers) <= MOST_DOTS:
+        pen.crosses(scene.to_screen(outliers), 4.5, Stroke(OUTLIER, 1.8))
+    if is_current and 0 < len(selected := scene.selection.points) <= MOST_DOTS:
+        pen.dots(scene.visible(selected), 6.5, None, Stroke(pen.theme.accent, 2))
+
+
+def _draw_label(pen: Pen, text: str, x: float, y: float, a: float, b: float, angle: float) -> None:
+    """Write it inside the outline, where it covers no neighbour, or leave it out if it is tight."""
+    metrics, cos, sin = pen.painter.fontMetrics(), math.cos(angle), math.sin(angle)
+    line = metrics.height()
+    if b > 0.55 * line:
+        across, up = a * b / math.hypot(b * cos, a * sin), a * b / math.hypot(b * sin, a * cos)
+        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(1.8 * across))
+        if shown == text or len(shown) > 3:
+            # In a large one it stands high, clear of the angle and of any smaller one inside.
+            pen.caption(shown, (x, y - (up - 1.5 * line) * (up > 4 * line)))
+
+
+def _draw_details(pen: Pen, scene: Scene, fitted: Fitted, comparison: Comparison) -> None:
+    """Draw all of the fits but the line of the chosen one."""
+    result = banded(scene, fitted)
+    if result and result.fit and (band := scene.band(result.fit)) is not None:
+        colour = Stroke.of_fit(result.method, pen.theme, chosen=True).colour
+        pen.fill(band, faded(colour, BAND_OPACITY))
+    fit, sample = comparison.fit, comparison.sample
+    if fit and "Residuals" in scene.layers:
+        whiskers = scene.to_screen(np.stack([sample, fit.nearest(sample)], axis=1))
+        pen.segments(whiskers, Stroke(pen.theme.text, opacity=0.7))
+    if fitted is not scene.current:
+        return
+    for result in comparison.results[1:]:
+        if result.fit:
+            stroke = Stroke.of_fit(result.method, pen.theme, chosen=False)
+            _draw_outline(pen, scene, result.fit, stroke)
+    if fitted.ellipse.projected and comparison.derivation:
+        _draw_projections(pen, scene, comparison)
+    if (pca := comparison.result("pca")) and pca.fit:
+        _draw_components(pen, scene, fitted, comparison, pca.fit)
+    if fit and fit.has_angle:
+        _draw_angle(pen, scene, fit)
+
+
+def _draw_outline(pen: Pen, scene: Scene, ellipse: Ellipse, stroke: Stroke) -> None:
+    for stretch in scene.outline(ellipse):
+        pen.line(stretch, stroke)
+
+
+def _draw_projections(pen: Pen, scene: Scene, comparison: Comparison) -> None:
+    colour, ends = pen.theme.contrast, scene.to_screen(comparison.projections())
+    lines = np.stack([scene.to_screen(comparison.sample), ends], axis=1)
+    pen.segments(lines, Stroke(colour, opacity=0.45))
+    pen.segments(ends[np.lexsort(ends.T)[[0, -1]]], Stroke(colour, opacity=0.7))
+    pen.dots(ends, 2, colour, Stroke(colour, 0.5))
+
+
+def _draw_components(
+    pen: Pen, scene: Scene, fitted: Fitted, comparison: Comparison, fit: EllipseFit
+) -> None:
+    """Draw the principal axes as arrows, each thick as far as the points' spread along it."""
+    assert comparison.derivation is not None
+    stroke, factor = Stroke(pen.theme.contrast, 1.6), comparison.derivation.factor
+    names = [f"PC 1: a = {factor_text(factor)}·s₁", f"PC 2: b = {factor_text(factor)}·s₂"]
+    if fitted.ellipse.projected:
+        names = [f"PC 1 keeps {percent(comparison.variance_kept)} of the variance", "PC 2"]
+    centre = scene.to_screen(fit.center)
+    tips = scene.to_screen(fit.center + fit.axes * [[fit.a], [fit.b]])
+    for name, spread, tip in zip(names, ("s₁", "s₂"), tips, strict=True):
         pen.arrow(centre, tip, stroke)
         if (length := np.hypot(*(tip - centre))) > 40 and not scene.picture:
-            outwards = (tip - centre) / length
-            side = outwards / np.abs(outwards).max()
-            pen.caption(name, tip + 7 * outwards, side, stroke.colour, within=scene.view.size)
+            along = (tip - centre) / length
+            side, across = along / np.abs(along).max(), along[::-1] * (1, -1)
+            if "Labels" in scene.layers:
+                pen.caption(name, tip + 7 * along, side, stroke.colour, scene.viewport.size)
+            if factor > 1.2 and not fitted.ellipse.projected:
+                end = centre + (tip - centre) / factor
+                pen.segments([centre, end, end - 5 * across, end + 5 * across], stroke)
+                pen.segments([centre, end - along], replace(stroke, width=3.2))
+                pen.caption(spread, end + 18 * across, colour=stroke.colour)
 
 
 def _draw_angle(pen: Pen, scene: Scene, fit: EllipseFit) -> None:
     """Draw the turn from +x to the major axis, so that its direction is plain."""
-    radius = min(0.5 * fit.b * scene.pixels_per_unit, 56)
-    if radius < 12:
+    radius = min(0.4 * fit.b * scene.pixels_per_unit, 44)
+    if radius < (28 if scene.picture else 12) or "Labels" not in scene.layers:
         return
-    turns = np.linspace(0, fit.angle, 25)
-    rays = np.column_stack([np.cos(turns), np.sin(turns) * (1 if scene.y_runs_down else -1)])
-    centre, stroke = scene.spots(fit.center), Stroke(pen.theme.text, opacity=0.7)
+    turns, down = np.linspace(0, fit.angle, 25), math.copysign(1, scene.viewport.stretch)
+    rays = np.column_stack([np.cos(turns), down * np.sin(turns)])
+    centre, stroke = scene.to_screen(fit.center), Stroke(pen.theme.text, opacity=0.7)
     pen.line([centre + 1.5 * radius * rays[0], centre, centre + 1.5 * radius * rays[-1]], stroke)
     pen.line(centre + radius * rays, stroke)
-    # Behind the +x ray, where neither the arc nor an axis can be.
-    side = (0.6, -1 if scene.y_runs_down else 1)
-    pen.caption(angle_text(fit), centre + np.multiply(side, (radius, 4)), side)
+    side = (0.6, -down)  # Behind the +x ray, where neither the arc nor an axis can be.
+    pen.caption(f"{math.degrees(fit.angle):.1f}°", centre + np.multiply(side, (radius, 4)), side)
 
 
-def _draw_points(pen: Pen, scene: Scene, shown: Shown) -> None:
-    if not shown.is_crowd:
-        bold = shown.in_front and shown.ellipse.count <= _FEW
-        _draw_dots(pen, scene.dots(shown.ellipse.points), bold=bold)
-    if 0 < len(shown.strays) <= MOST_DOTS:
-        pen.crosses(scene.dots(shown.strays), 4.5, Stroke(STRAY, 1.8))
+def _draw_densities(pen: Pen, scene: Scene) -> None:
+    comparisons = [each.comparison for each in scene.ellipses if each.comparison]
+    layers = {
+        _DENSE: [e.ellipse.points for e in scene.ellipses if e.ellipse.count > MOST_DOTS],
+        OUTLIER: [c.outliers / c.request.pixel for c in comparisons if len(c.outliers) > MOST_DOTS],
+        _SELECTED: [scene.selection.points] * (len(scene.selection.points) > MOST_DOTS),
+    }
+    most = 0
+    for colour, sets in layers.items() if "Points" in scene.layers else ():
+        points = in_view(sets, scene.viewport)
+        most = max(most, len(points))
+        if colour == _DENSE and len(points) <= MOST_DOTS:  # From close by they can be told apart.
+            _draw_dots(pen, scene.viewport.to_screen(points), 2.5)
+        elif len(points):
+            draw_tile(pen.painter, scene.viewport, density(points, scene.viewport, colour, most))
 
 
-def _draw_dots(pen: Pen, spots: Array, *, bold: bool) -> None:
-    pen.dots(spots, 3.4 if bold else 2.5, pen.theme.text, Stroke(pen.theme.base, opacity=0.9))
-
-
-def _draw_tile(pen: Pen, scene: Scene, tile: Tile) -> None:
-    """Draw just the pixels that are in view: Qt cannot stretch an image far beyond the screen."""
-    start, end = scene.view.to_screen(tile.corners)
-    pixels = np.array(tile.image.size().toTuple())
-    each = (end - start) / pixels
-    first = np.clip(np.floor(-start / each), 0, pixels)
-    count = np.clip(np.ceil((scene.view.size - start) / each), 0, pixels) - first
-    if count.min() <= 0 or each.max() > 4000:
-        return
-    painter = pen.painter
-    painter.save()
-    if scene.picture and tile not in scene.backdrop.crowds:  # A shrunk tile overhangs a little.
-        corner, far = np.clip(scene.view.to_screen(scene.picture.bounds), 0, scene.view.size)
-        painter.setClipRect(QRectF(*corner, *(far - corner)), Qt.ClipOperation.IntersectClip)
-    # Close up, pixels are squares, so that a point can be put on one.
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(each.max() < 6))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    target = QRectF(*(start + first * each), *(count * each))
-    pen.image(target, tile.image, QRectF(*first, *count).toRect())
-    painter.restore()
+def _draw_dots(pen: Pen, positions: Array, radius: float) -> None:
+    pen.dots(positions, radius, pen.theme.text, Stroke(pen.theme.base, opacity=0.9))

@@ -1,33 +1,31 @@
 """Lines, dots and captions in the canvas's colours, on a screen or in a figure."""
 
+import math
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 from shiboken6 import wrapInstance
 
 from pcadesk.core.arrays import Array
-from pcadesk.gui.theme import DARK, Colours
-from pcadesk.model.ellipse.crowds import LEFT_OUT
+from pcadesk.core.ellipse import FITS
+from pcadesk.gui.theme import DARK, LIGHT, Colours
 
-_FIT_COLOURS = {
-    "robust": ("#6a4fc4", "#b5a2f7"),
-    "circle": ("#b2457f", "#ee9cc8"),
-    "direct": ("#00805d", "#4fd1a5"),
-}
-"""On a light and on a dark ground. The geometric and the PCA fit take the theme's two."""
-_DASHES = {
-    "geometric": (7, 2.5),
-    "robust": (6, 2.5, 0.5, 2.5),
-    "circle": (0.3, 2.5),
-    "direct": (1.5, 2.5),
-    "pca": (4, 3),
-}
-STRAY = QColor(*LEFT_OUT).name()
+OUTLIER = "#e0492d"
+_FIT_COLOURS = (
+    (LIGHT.accent, DARK.accent),
+    ("#6a4fc4", "#b5a2f7"),
+    ("#b2457f", "#ee9cc8"),
+    ("#00805d", "#4fd1a5"),
+    (LIGHT.contrast, DARK.contrast),
+    ("#6b6b00", "#d6d65c"),
+)
+"""On a light and on a dark ground. The fits take these and the dashes in their order."""
+_DASHES = ((7, 2.5), (6, 2.5, 0.5, 2.5), (0.3, 2.5), (1.5, 2.5), (4, 3), (10, 2.5, 3, 2.5))
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,9 @@ class Stroke:
     @classmethod
     def of_fit(cls, method: str, theme: Colours, *, chosen: bool) -> "Stroke":
         """The chosen fit is solid, and each comparison has its own dashes as well as a colour."""
-        own = {"geometric": theme.accent, "pca": theme.contrast}
-        colour = own.get(method) or _FIT_COLOURS[method][theme is DARK]
-        return cls(colour, 1.8) if chosen else cls(colour, 1.5, _DASHES[method])
+        style = list(FITS).index(method) % len(_DASHES)
+        colour = _FIT_COLOURS[style][theme is DARK]
+        return cls(colour, 1.8) if chosen else cls(colour, 1.5, _DASHES[style])
 
     def pen(self) -> QPen:
         pen = QPen(faded(self.colour, self.opacity), self.width)
@@ -58,7 +56,7 @@ def faded(colour: str, opacity: float) -> QColor:
 
 
 class Pen:
-    """Draws at spots, which are arrays (…, 2) of screen pixels."""
+    """Draws at screen positions, which are arrays (…, 2)."""
 
     def __init__(self, painter: QPainter, theme: Colours, *, on_photo: bool) -> None:
         self.painter, self._on_photo = painter, on_photo
@@ -66,24 +64,33 @@ class Pen:
         """A photo may be of any colour, so it gets bright lines with a dark rim."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def line(self, spots: ArrayLike, stroke: Stroke) -> None:
-        polygon = _polygon(spots)
-        if self._on_photo and not stroke.dashes:
-            self.painter.setPen(QPen(faded("black", 0.5 * stroke.opacity), stroke.width + 1.6))
+    def line(self, positions: ArrayLike, stroke: Stroke) -> None:
+        polygon = _polygon(positions)
+        for pen in self._pens(stroke):
+            self.painter.setPen(pen)
             self.painter.drawPolyline(polygon)
-        self.painter.setPen(stroke.pen())
-        self.painter.drawPolyline(polygon)
+
+    def ellipse(self, x: float, y: float, a: float, b: float, angle: float, stroke: Stroke) -> None:
+        painter = self.painter
+        painter.save()
+        painter.translate(x, y)
+        painter.rotate(math.degrees(angle))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in self._pens(stroke):
+            painter.setPen(pen)
+            painter.drawEllipse(QPointF(), a, b)
+        painter.restore()
 
     def segments(self, ends: ArrayLike, stroke: Stroke) -> None:
-        """Draw a line for each pair of spots (n, 2, 2)."""
+        """Draw a line for each pair of positions (n, 2, 2)."""
         self.painter.setPen(stroke.pen())
         if lines := [QLineF(*each) for each in np.reshape(ends, (-1, 4)).tolist()]:
             self.painter.drawLines(lines)
 
-    def fill(self, spots: ArrayLike, colour: QColor) -> None:
+    def fill(self, positions: ArrayLike, colour: QColor) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(colour)
-        self.painter.drawPolygon(_polygon(spots))
+        self.painter.drawPolygon(_polygon(positions))
 
     def arrow(self, start: Array, tip: Array, stroke: Stroke) -> None:
         if (length := float(np.hypot(*(tip - start)))) > 12:
@@ -92,47 +99,43 @@ class Pen:
             self.line([start, base], stroke)
             self.fill([tip, base + across, base - across], QColor(stroke.colour))
 
-    def dots(self, spots: Array, radius: float, fill: str | None, rim: Stroke) -> None:
+    def dots(self, positions: Array, radius: float, fill: str | None, rim: Stroke) -> None:
         painter = self.painter
-        if not len(spots):
+        if not len(positions):
             return
-        if len(spots) > 100 and isinstance(painter.device(), QWidget | QPixmap):
-            self._stamp(spots, radius, fill, rim)
+        if len(positions) > 100 and isinstance(painter.device(), QWidget | QPixmap):
+            self._stamp(positions, radius, fill, rim)
             return
         painter.setPen(rim.pen())
         painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
-        for x, y in spots.tolist():
+        for x, y in positions.tolist():
             painter.drawEllipse(QPointF(x, y), radius, radius)
 
-    def crosses(self, spots: Array, reach: float, stroke: Stroke) -> None:
+    def crosses(self, positions: Array, reach: float, stroke: Stroke) -> None:
         arms = reach * np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
-        self.segments(spots[:, None, None] + arms, stroke)
+        self.segments(positions[:, None, None] + arms, stroke)
 
     def caption(
         self,
         text: str,
-        spot: ArrayLike,
+        position: ArrayLike,
         side: ArrayLike = (0, 0),
         colour: str | None = None,
         within: Array | None = None,
     ) -> None:
-        """Write plain text beside a spot: `side` (1, −1) is to its right and above it.
+        """Write plain text beside a position: `side` (1, −1) is to its right and above it.
 
-        If the spot is on a screen of the size `within`, so is all of the text.
+        If the position is on a screen of the size `within`, so is all of the text.
         """
         metrics = self.painter.fontMetrics()
         text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, 640)
         size = np.array([metrics.horizontalAdvance(text) + 10, metrics.height() + 2])
-        corner = np.add(spot, np.subtract(side, 1) * size / 2)
-        if within is not None and np.array_equal(spot, np.clip(spot, 0, within)):
+        corner = np.add(position, np.subtract(side, 1) * size / 2)
+        if within is not None and np.array_equal(position, np.clip(position, 0, within)):
             corner = np.clip(corner, 2, within - size - 2)
         left, top = corner.tolist()
         self.plate(QRectF(left, top, *size.tolist()))
-        self.painter.setPen(QColor(colour or self.theme.text))
-        self.painter.drawText(QPointF(left + 5, top + 1 + metrics.ascent()), text)
-
-    def image(self, target: QRectF, image: QImage, part: QRect) -> None:
-        self.painter.drawImage(target, image, part)
+        self.text(text, left + 5, top + 1 + metrics.ascent(), colour)
 
     def plate(self, box: QRectF) -> None:
         """Veil what is behind some text."""
@@ -140,7 +143,16 @@ class Pen:
         self.painter.setBrush(faded(self.theme.base, 0.78))
         self.painter.drawRoundedRect(box, 4, 4)
 
-    def _stamp(self, spots: Array, radius: float, fill: str | None, rim: Stroke) -> None:
+    def text(self, text: str, x: float, y: float, colour: str | None = None) -> None:
+        """Write plain text from the left end of its baseline."""
+        self.painter.setPen(QColor(colour or self.theme.text))
+        self.painter.drawText(QPointF(x, y), text)
+
+    def _pens(self, stroke: Stroke) -> list[QPen]:
+        rim = Stroke("black", stroke.width + 1.6, opacity=0.5 * stroke.opacity)
+        return [rim.pen(), stroke.pen()] if self._on_photo else [stroke.pen()]
+
+    def _stamp(self, positions: Array, radius: float, fill: str | None, rim: Stroke) -> None:
         """Draw one dot and copy it, which is many times quicker. Only for the GUI thread."""
         ratio, reach = self.painter.device().devicePixelRatioF(), radius + rim.width
         side = int(2 * reach * ratio) + 2
@@ -152,11 +164,15 @@ class Pen:
             Pen(painter, self.theme, on_photo=False).dots(np.full((1, 2), half), radius, fill, rim)
         # Each row is a PixmapFragment: centre, source rectangle, scales, rotation and opacity.
         # PySide takes the array as its first element, as in pyqtgraph's scatter plot.
-        fragments = np.tile((0, 0, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1), (len(spots), 1))
-        fragments[:, :2] = spots
+        fragments = np.tile(
+            (0, 0, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1), (len(positions), 1)
+        )
+        fragments[:, :2] = positions
         first = wrapInstance(fragments.ctypes.data, QPainter.PixmapFragment)
-        self.painter.drawPixmapFragments(cast(QPainter.PixmapFragment, first), len(spots), stamp)
+        self.painter.drawPixmapFragments(
+            cast(QPainter.PixmapFragment, first), len(positions), stamp
+        )
 
 
-def _polygon(spots: ArrayLike) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in np.asarray(spots, float).tolist()])
+def _polygon(positions: ArrayLike) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in np.asarray(positions, float).tolist()])

@@ -5,100 +5,221 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtGui import QPalette, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
+from pcadesk.core.display import Contrast
+from pcadesk.core.wording import count
 from pcadesk.document.image_set import ImageSet
 from pcadesk.document.source import Source
-from pcadesk.files.sources import read_source
+from pcadesk.files.resources import SAMPLES
 from pcadesk.gui.actions import ELLIPSE, Actions
-from pcadesk.gui.controls import column, row
+from pcadesk.gui.contrast import ContrastButton
+from pcadesk.gui.controls import column, label, panel, row, rule, tool_button
 from pcadesk.gui.ellipse.canvas import Canvas
-from pcadesk.gui.ellipse.commands import ACTIONS, Commands
+from pcadesk.gui.ellipse.commands import ACTIONS, EllipseCommands
 from pcadesk.gui.ellipse.generator import GeneratorPanel
-from pcadesk.gui.ellipse.scale import ScaleForm
-from pcadesk.gui.ellipse.side import SidePanel
-from pcadesk.gui.ellipse.tables import ResultTable
-from pcadesk.gui.ellipse.toolbar import Toolbar
-from pcadesk.model.ellipse import EllipsesModel, samples
-from pcadesk.model.ellipse.gestures import Gestures
-from pcadesk.model.ellipse.stage import Stage
-from pcadesk.model.ellipse.tables import Tables
+from pcadesk.gui.ellipse.gestures import FIND, PAN, Gestures
+from pcadesk.gui.ellipse.guides import figure_of
+from pcadesk.gui.ellipse.photos import PhotoStrip, ScaleForm
+from pcadesk.gui.ellipse.results import ResultTable, SummaryPanel
+from pcadesk.gui.ellipse.side import EllipsePanel
+from pcadesk.gui.ellipse.wording import scale_text
+from pcadesk.gui.figures import Figure, FigureSpec, add_figure_actions
+from pcadesk.gui.theme import GAP
+from pcadesk.model.ellipse import EllipsesModel, tables
 
 _RESULT_MENU = ("RenameEllipse", "DeleteEllipse", "CopyResults", "ExportResults")
+_SHORT_TEXTS = {"NewEllipse": "New", "ClearPoints": "Clear", "Snap": "Snap", "Follow": "Follow"}
 
 
 class EllipseTab(QWidget):
     def __init__(self, model: EllipsesModel, actions: Actions) -> None:
         super().__init__()
         actions.add(ACTIONS, ELLIPSE)
-        self._model, self._tables = model, Tables(model)
-        self._stage = stage = Stage(model)
-        gestures = Gestures(stage)
-        canvas, side = Canvas(stage, gestures), SidePanel(stage, actions)
-        ScaleForm(canvas, gestures)
-        self._commands = Commands(canvas, gestures, self._tables, actions)
-        self._results = ResultTable(stage, [actions[name] for name in _RESULT_MENU])
+        self._model = model
+        self._canvas = canvas = Canvas(model)
+        ScaleForm(model, canvas)
+        strip = PhotoStrip(model, [actions["RemovePhoto"]])
+        side, generator = EllipsePanel(model), GeneratorPanel(model)
+        self._table = ResultTable(model, [actions[name] for name in _RESULT_MENU])
+        self._summary = SummaryPanel(model, self._table)
+        figures = (
+            FigureSpec("Canvas", "&Ellipses", lambda: figure_of(canvas.scene_shown)),
+            FigureSpec("Sizes", "Plot of &Sizes", self._plot_of_sizes),
+        )
+        add_figure_actions(figures, actions, ELLIPSE, model, self)
+        EllipseCommands(model, canvas, actions)
+        actions.bind("RenameEllipse", side.start_renaming)
+        actions.bind("DeleteEllipse", self._delete_ellipses)
+
+        for each in (side, self._summary):
+            each.setFixedWidth(max(330, 22 * self.fontMetrics().horizontalAdvance("00")))
+        middle = column(_AdviceLine(model, canvas.gestures), canvas, generator, gap=0)
+        middle.setStretchFactor(canvas, 1)
+        self._results = panel(row(self._table, self._summary, gap=1))
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(canvas)
+        splitter.addWidget(panel(row(strip, middle, side, gap=0)))
         splitter.addWidget(self._results)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([500, 6 * self._results.verticalHeader().defaultSectionSize() + 4])
-        middle = column(Toolbar(model, actions), splitter, GeneratorPanel(stage), gap=0)
-        middle.setStretchFactor(splitter, 1)
-        self.setLayout(row(middle, side, gap=0))
+        splitter.setSizes([680, 320])
+        splitter.setStretchFactor(0, 68)
+        splitter.setStretchFactor(1, 32)
+        layout = column(_EllipseToolbar(model, actions), splitter, gap=0)
+        layout.setStretchFactor(splitter, 1)
+        self.setLayout(layout)
         self.setFocusProxy(canvas)
         side.renamed.connect(canvas.setFocus)
-        for signal in (model.added, model.started_over, actions["ShowEllipse"].triggered):
+        for signal in (self._table.chosen, side.points.typed, generator.generated):
+            signal.connect(canvas.reveal)
+        for signal in (model.replaced, actions["ShowEllipse"].triggered):
             signal.connect(self._take_keys)
-        model.changed.connect(self._show_results)
-        self._show_results()
+        model.changed.connect(self._on_model_changed)
+        self._on_model_changed()
 
     @property
     def subject(self) -> str:
         """The name of what is open, for the window's title."""
-        photo = self._model.measuring.photo
-        return photo.name if photo else ""
+        model = self._model
+        return model.photo.name if model.photo else model.current.name * model.current.imported
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._take_keys()
 
     def open_images(self, source: Source) -> None:
-        """Put a photo behind the points."""
-        self._commands.open_photo(partial(read_source, source), pasted=source.pasted is not None)
+        """Add every image of the source as a photo."""
+        self._model.photos.open(source)
 
     def use_image(self, images: ImageSet) -> None:
-        self._commands.open_photo(lambda _: images)
+        self._model.photos.add_image(images)
 
     def open_table(self, path: Path) -> None:
-        self._tables.open(path)
+        self._model.tables.open(path)
 
     def paste_table(self, text: str) -> None:
-        self._tables.paste(text)
+        self._model.tables.paste(text)
 
     def zoom_by(self, factor: float) -> None:
-        self._stage.zoom(factor)
+        self._canvas.navigator.zoom(factor)
 
     def zoom_fit(self) -> None:
-        self._stage.fit()
+        self._canvas.show_all()
 
     def samples(self) -> dict[str, Callable[[], object]]:
-        add, cells = self._model.add, Source((samples.CELLS,))
+        add, show = self._model.add, self.open_images
         return {
-            "Ce&lls (a micrograph to measure)": lambda: self._commands.open_photo(
-                partial(read_source, cells), name="Cell 1"
-            ),
-            "&Noisy Outline (24 points)": lambda: add(samples.noisy_outline()),
-            "&Tilted Cloud (its first component)": lambda: add(samples.tilted_cloud()),
-            "Point &Generator (a known ellipse)": lambda: add(samples.generator_start()),
+            "Co&ins (a photo to measure)": partial(show, Source((SAMPLES / "coins.png",))),
+            "Ce&lls (a micrograph with a scale)": partial(show, Source((SAMPLES / "cells.tif",))),
+            "&Noisy Outline (24 points)": lambda: add(tables.noisy_outline()),
+            "&Tilted Cloud (its first component)": lambda: add(tables.tilted_cloud()),
         }
+
+    def _delete_ellipses(self) -> None:
+        self._model.delete_ellipses(self._table.selected_names or [self._model.current.name])
+
+    def _plot_of_sizes(self) -> Figure | None:
+        self._summary.refresh()
+        return self._summary.plot.figure()
 
     def _take_keys(self) -> None:
         if self.isVisible():
             self.setFocus()
 
-    def _show_results(self) -> None:
+    def _on_model_changed(self) -> None:
         """With a photo the table is there from the start, so that it never moves the photo."""
-        measuring = self._model.measuring
-        self._results.setHidden(len(measuring.ellipses) == 1 and measuring.photo is None)
+        state = self._model.state
+        self._results.setVisible(bool(state.photos) or len(state.ellipses) > 1)
+
+
+class _EllipseToolbar(QWidget):
+    """The buttons that always apply come first, so that none of them ever moves."""
+
+    def __init__(self, model: EllipsesModel, actions: Actions) -> None:
+        super().__init__()
+        self._model, self._contrast = model, ContrastButton()
+        for name, text in _SHORT_TEXTS.items():
+            actions[name].setIconText(text)
+
+        def buttons(names: str, *, with_text: bool = True) -> list[QWidget]:
+            return [tool_button(actions[name], with_text=with_text) for name in names.split()]
+
+        (self._follow,) = buttons("Follow")
+        self._for_photo = [*buttons("Snap FindAll"), rule(), *buttons("SetScale"), self._contrast]
+        self._for_points = buttons("ClearPoints Generate")
+        steady = [*buttons("Open Save", with_text=False), rule()]
+        steady += [*buttons("ZoomFit", with_text=False), rule(), *buttons("Find Draw Pan")]
+        steady += [rule(), *buttons("NewEllipse")]
+        passing = *self._for_photo[:2], self._follow, *self._for_photo[2:], *self._for_points
+        self._scale = label(faint=True)
+        self._scale.setObjectName("scaleLabel")
+        self._scale.setIndent(GAP)
+        self._scale.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(*steady, *passing, self._scale, margin=3, gap=2)
+        layout.setStretchFactor(self._scale, 1)
+        self.setLayout(layout)
+        self._contrast.chosen.connect(model.photos.set_contrast)
+        model.changed.connect(self._update)
+        model.photos.changed.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        photo, picture = self._model.photos.shown, self._model.photos.picture
+        for each in (*self._for_photo, *self._for_points):
+            each.setVisible((each in self._for_photo) == (photo is not None))
+        self._follow.setVisible(photo is not None and len(self._model.state.photos) > 1)
+        if not self._model.photos.is_loading:
+            self._scale.setText(scale_text(photo) if photo else "")
+            contrast = (photo.contrast or picture.contrast) if photo and picture else Contrast()
+            pixels, no_data = (
+                (picture.images.pixels, picture.images.no_data) if picture else (None, None)
+            )
+            self._contrast.show_contrast(contrast, pixels, no_data=no_data)
+
+
+class _AdviceLine(QWidget):
+    """Says what to do next, or what a search has just found. It never covers the photo."""
+
+    def __init__(self, model: EllipsesModel, gestures: Gestures) -> None:
+        super().__init__()
+        self._model, self._gestures, self._text = model, gestures, label()
+        self._text.setObjectName("ellipseAdvice")
+        self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(self._text)
+        layout.setContentsMargins(GAP + 2, 2, GAP, 5)
+        self.setLayout(layout)
+        model.finder.reported.connect(partial(self._say, QPalette.ColorRole.WindowText))
+        for signal in (model.changed, model.photos.changed, gestures.changed):
+            signal.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        self._say(QPalette.ColorRole.PlaceholderText, self._advice())
+
+    def _say(self, role: QPalette.ColorRole, text: str) -> None:
+        self._text.setForegroundRole(role)
+        self._text.setText(text)
+
+    def _advice(self) -> str:
+        model, ruler, tool = self._model, self._gestures.ruler, self._gestures.tool
+        current, comparison = model.current, model.fitted.comparison
+        lacking = comparison.results[0].lacking if comparison else 0
+        if ruler is not None:
+            return (
+                "Type the size of a pixel, or click one end of a known length.",
+                "Click the other end. Shift keeps the line straight.",
+                "Type how long the line really is.",
+            )[len(ruler)]
+        if tool == PAN:
+            how = "Choose Draw to edit these points." if current.imported else ""
+            return f"Drag to move the view, and click to select. {how}"
+        if tool == FIND and not current.count:
+            return "Click inside an object to measure it."
+        if tool == FIND:
+            return "Click the next object, or Find All Like This. Delete removes a wrong ellipse."
+        if not current.count:
+            return "Click points around an outline, or hold the button and draw along it."
+        if lacking:
+            return f"Click {count(lacking, 'more point')}."
+        if model.photo:
+            return "Go all the way round, then start on the next. Snap moves points to the edge."
+        return "Drag a point to move it, or right-click to remove it. N starts the next ellipse."

@@ -1,138 +1,165 @@
-"""Keeps the fits of every ellipse up to date."""
+"""Keeps the fits of every ellipse current."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from itertools import chain
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.ellipse import POINTS_NEEDED
-from pcadesk.core.progress import Progress, nth_subprogress
-from pcadesk.document.ellipses import EllipsesState
-from pcadesk.model.ellipse.answers import Answer, Question, answer, unanswered
-from pcadesk.model.worker import JobQueue, Policy, Worker
+from pcadesk.core.ellipse import FITS, Ellipse
+from pcadesk.core.ellipse.comparison import Comparison, FitRequest, compare_fits
+from pcadesk.core.ellipse.geometry import stretched_circle
+from pcadesk.core.outlines import MARKS
+from pcadesk.core.progress import Cancelled, Progress, nth_subprogress
+from pcadesk.document.ellipses import EllipsesState, PointSet
+from pcadesk.document.image_set import PixelSize
+from pcadesk.files.measurements import Measurement
+from pcadesk.model.async_result import AsyncResult
+from pcadesk.model.worker import Policy, Worker
 
 _QUICK = 20_000
-"""Up to this many points are fitted in about the time of a frame."""
+"""Up to this many points are fitted in about the time that a screen takes to refresh."""
+_BATCH_SECONDS = 0.2
 
-Questions = dict[str, Question]
-"""By the ellipse's name."""
+ByName = dict[str, Comparison]
+_Comparisons = AsyncResult[dict[str, FitRequest], ByName]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """An ellipse and its fits."""
+
+    ellipse: PointSet
+    size: PixelSize
+    request: FitRequest
+    comparison: Comparison | None = None
+    """While a small set is being edited, this may be a moment behind its points."""
+    is_current: bool = False
+    shape: Ellipse | None = None
+    """The chosen fit in widths of a pixel. It outlasts a change of scale, so it stays in view."""
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """Why its row of the results should not be trusted."""
+        own = self.comparison.results[0].remarks if self.comparison else ()
+        return *(MARKS[mark] for mark in self.ellipse.marks), *own
+
+    @property
+    def in_pixels(self) -> Ellipse | None:
+        """The chosen fit in the coordinates of its frame."""
+        shape, squeeze = self.shape, np.array([1, self.size.x / self.size.y])
+        if shape is None or self.size.x == self.size.y:
+            return shape
+        stretch = squeeze[:, None] * shape.axes.T * (shape.a, shape.b)
+        return stretched_circle(squeeze * shape.center, stretch)
+
+    def given(self, comparison: Comparison | None) -> "Fitted":
+        """Return it with this comparison, if that is exact, or better than nothing meanwhile."""
+        if comparison is None or self.is_current:
+            return self
+        is_exact = comparison.request == self.request
+        is_near = comparison.request.pixel == self.request.pixel and self.request.count <= _QUICK
+        if not (is_exact or is_near):
+            return self
+        shape, width = None, self.size.x
+        if fit := comparison.fit:
+            x, y = fit.center
+            shape = Ellipse((x / width, y / width), fit.a / width, fit.b / width, fit.angle)
+        return Fitted(self.ellipse, self.size, self.request, comparison, is_exact, shape)
+
+    def completed(self, progress: Progress) -> "Fitted":
+        """Return it with its exact fits. This is for the worker, since it may be slow."""
+        return self if self.is_current else self.given(compare_fits(self.request, progress))
+
+    def measurement(self, photo: str | None) -> Measurement:
+        ellipse, fit = self.ellipse, self.comparison.fit if self.comparison else None
+        return Measurement(
+            *(ellipse.name, ellipse.method, ellipse.count, self.size.unit, fit, photo),
+            *(self.remarks, ellipse.spread, ellipse.coverage),
+        )
 
 
 class Fitter(QObject):
     changed = Signal()
+    """New fits are in, or their job has ended."""
 
-    def __init__(self, worker: Worker, parent: QObject) -> None:
-        super().__init__(parent)
-        # Apart, so that a million points being fitted never hold up a click on a cell.
-        self._quick = worker.queue(Policy.THROTTLE)
-        self._slow = worker.queue(Policy.REPLACE, threads=2)
-        self._asked: dict[JobQueue, Questions] = {}
-        self._questions: Questions = {}
-        self._presumed: dict[str, tuple[tuple[str, tuple[str, ...]], ...]] = {}
-        self._waiting: list[Callable[[], object]] = []
-        self.answers: dict[str, Answer] = {}
-        """By the ellipse's name. That of a small set may be a frame behind its points."""
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(worker)
+        # Two queues, so that a million points or a thousand ellipses never hold up a drag.
+        self._edited = _Comparisons(worker, _compare_all, policy=Policy.THROTTLE)
+        self._others = _Comparisons(worker, _compare_all, "Fitting")
+        self.fitted: dict[str, Fitted] = {}
+        """Every ellipse by its name, in the workspace's order."""
+        self._edited.changed.connect(lambda: self._on_result(self._edited.result))
+        self._others.changed.connect(lambda: self._on_result(self._others.result))
 
     @property
-    def settled(self) -> bool:
-        """Whether every answer is for the points as they are now."""
-        return not self._open_questions()
+    def is_settled(self) -> bool:
+        return not (self._edited.busy or self._others.busy)
 
-    def when_settled(self, use: Callable[[], object]) -> None:
-        """Call `use` as soon as the answers are exact, which is usually now."""
-        self._waiting.append(use)
-        self._release()
+    @property
+    def was_cancelled(self) -> bool:
+        return isinstance(self._others.error, Cancelled)
 
-    def follow(self, measuring: EllipsesState) -> None:
-        self._pose({e.name: Question.about(e, measuring) for e in measuring.ellipses})
-
-    def hurry(self, name: str) -> None:
-        """Until `relax`, let an ellipse's comparisons keep their warnings: it halves the work."""
-        if (known := self.answers.get(name)) and known.question.ellipse.count <= _QUICK:
-            kept = tuple((each.method, each.remarks) for each in known.outcomes[1:] if each.fit)
-            self._presumed = {name: kept}
-
-    def relax(self) -> None:
-        if self._presumed:
-            self._presumed = {}
-            self._pose(self._questions)
-
-    def forget(self) -> None:
-        """Drop what is known, because the same names now mean other ellipses."""
-        self.answers = {}
-        self._asked = {}
-        self._waiting = []
-        self._quick.cancel()
-        self._slow.cancel()
-
-    def _pose(self, questions: Questions) -> None:
-        self._questions = {
-            name: replace(question, presumed=self._presumed.get(name, ()))
-            for name, question in questions.items()
-        }
-        self._take({})
-        for name, question in self._open_questions().items():
-            if question.ellipse.count < min(POINTS_NEEDED.values()):
-                self.answers[name] = answer(question)
-        waiting = self._open_questions().items()
-        self._ask(self._quick, {name: q for name, q in waiting if q.ellipse.count <= _QUICK}, "")
-        self._ask(
-            self._slow, {name: q for name, q in waiting if q.ellipse.count > _QUICK}, "Fitting"
-        )
-        self._release()
-
-    def _open_questions(self) -> Questions:
-        return {
-            name: question
-            for name, question in self._questions.items()
-            if name not in self.answers or self.answers[name].question != question
-        }
-
-    def _ask(self, queue: JobQueue, questions: Questions, label: str) -> None:
-        if queue.busy and questions == self._asked.get(queue):
-            return
-        self._asked[queue] = questions
-        if questions:
-            work = partial(_answer_all, questions)
-            queue.submit(work, self._receive, label, partial(self._give_up, questions))
-        elif queue.busy:
-            queue.cancel()
-
-    def _give_up(self, questions: Questions, error: BaseException) -> None:
-        reason = "The fit was stopped before it finished."
-        self._receive({name: unanswered(question, reason) for name, question in questions.items()})
-
-    def _receive(self, new: dict[str, Answer]) -> None:
-        self._take(new)
+    def restart(self) -> None:
+        self._others.restart()
         self.changed.emit()
-        self._release()
 
-    def _release(self) -> None:
-        while self._waiting and self.settled:
-            self._waiting.pop(0)()
+    def clear(self) -> None:
+        """Forget every fit, because the same names now mean other ellipses."""
+        self.fitted = {}
+        self._edited.clear()
+        self._others.clear()
 
-    def _take(self, new: dict[str, Answer]) -> None:
-        """Keep for each ellipse its exact answer, under whatever name, or else its latest one."""
-        known, latest = [*self.answers.values(), *new.values()], self.answers | new
-        self.answers = {}
-        for name, question in self._questions.items():
-            likely = chain([latest[name]] if name in latest else [], known)
-            if exact := next((each for each in likely if each.question == question), None):
-                self.answers[name] = exact
-            elif name in latest and _stands_in(latest[name].question, question):
-                self.answers[name] = latest[name]
+    def update(self, state: EllipsesState, current: str) -> None:
+        """Fit what has changed, and the ellipse with the name `current` first."""
+        before, self.fitted = self.fitted, {}
+        gone = [each for name, each in before.items() if name not in state.named]
+        for ellipse in state.ellipses:
+            known, size = before.get(ellipse.name), state.pixel_size(ellipse)
+            if not (known and known.ellipse is ellipse and known.size == size):
+                earlier = known or (gone[0] if len(gone) == 1 else None)  # It may be a new name.
+                known = fitted_so_far(ellipse, size, earlier)
+            self.fitted[ellipse.name] = known
+        waiting = {name: each.request for name, each in self.fitted.items() if not each.is_current}
+        if current in waiting and waiting[current].count <= _QUICK:
+            self._edited.update({current: waiting.pop(current)})
+            if not self._edited.busy:  # The same request as before an undo.
+                self._edited.restart()
+        if not (waiting and self._others.busy and _holds(self._others.request, waiting)):
+            self._others.update(waiting or None)
+
+    def _on_result(self, comparisons: ByName | None) -> None:
+        for name, comparison in (comparisons or {}).items():
+            if name in self.fitted:
+                self.fitted[name] = self.fitted[name].given(comparison)
+        self.changed.emit()
 
 
-def _stands_in(old: Question, new: Question) -> bool:
-    """Say whether the answer to one question may stay in view until the other has its own."""
-    alike = (old.size, old.ellipse.sheet) == (new.size, new.ellipse.sheet)
-    return alike and new.ellipse.count <= _QUICK
+def fitted_so_far(ellipse: PointSet, size: PixelSize, earlier: Fitted | None = None) -> Fitted:
+    """Return the ellipse with what is known at once: an earlier fit, or what it still needs."""
+    request = ellipse.fit_request(size)
+    if ellipse.count < min(FITS[method].points_needed for method in request.methods):
+        return Fitted(ellipse, size, request).given(compare_fits(request))
+    if earlier is None or earlier.ellipse.frame != ellipse.frame:
+        return Fitted(ellipse, size, request)
+    return Fitted(ellipse, size, request, shape=earlier.shape).given(earlier.comparison)
 
 
-def _answer_all(questions: Questions, progress: Progress) -> dict[str, Answer]:
-    return {
-        name: answer(question, nth_subprogress(progress, done, len(questions)))
-        for done, (name, question) in enumerate(questions.items())
-    }
+def _holds(asked: dict[str, FitRequest] | None, wanted: dict[str, FitRequest]) -> bool:
+    return asked is not None and all(asked.get(name) is each for name, each in wanted.items())
+
+
+def _compare_all(
+    requests: dict[str, FitRequest], progress: Progress
+) -> Generator[ByName, None, None]:
+    """Yield the comparisons in batches, so that a long table fills in."""
+    batch: ByName = {}
+    start = time.monotonic()
+    for done, (name, request) in enumerate(requests.items()):
+        if batch and time.monotonic() - start > _BATCH_SECONDS:
+            yield batch
+            batch, start = {}, time.monotonic()
+        batch[name] = compare_fits(request, nth_subprogress(progress, done, len(requests)))
+    yield batch

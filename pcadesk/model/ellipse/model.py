@@ -1,6 +1,8 @@
-"""The ellipses, which of them is being worked on, and every edit of them."""
+"""The model of the Ellipse tab: which ellipse is current, and every edit of the ellipses."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,118 +10,141 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Signal
 
 from pcadesk.core.arrays import Array
-from pcadesk.document.ellipses import PHOTO_SHEET, EllipsesState, Generator, PointSet
+from pcadesk.document.ellipses import (
+    EllipsesState,
+    Generator,
+    Photo,
+    PointSet,
+    distinct_name,
+    free_names,
+    tidy_name,
+)
 from pcadesk.document.image_set import PixelSize
 from pcadesk.model.document import Document
-from pcadesk.model.ellipse import edits
-from pcadesk.model.ellipse.answers import Answer, generated
-from pcadesk.model.ellipse.fitter import Fitter
+from pcadesk.model.ellipse.finder import Finder
+from pcadesk.model.ellipse.fitter import Fitted, Fitter, fitted_so_far
+from pcadesk.model.ellipse.photos import Photos
+from pcadesk.model.ellipse.tables import Tables
 from pcadesk.model.tab import TabModel
 from pcadesk.model.worker import Worker
 from pcadesk.model.writes import WriteQueue
 
 _NO_POINTS = np.empty(0, np.intp)
-_SPREAD_OF_PATTERN = {"filled": "filled", "gaussian": "cloud"}
+_BLANK = PointSet(method="pca", compared=("geometric",))
+"""On the blank canvas PCA leads, since it is what the canvas teaches."""
 
 
 class EllipsesModel(TabModel):
-    """Places are in the coordinates of the current ellipse's sheet: on a photo, in its pixels."""
+    """Positions are in the frame of the current ellipse: on a photo, in its pixels."""
 
     changed = Signal()
-    """The value changed, or another ellipse became current."""
-    fitted = Signal()
-    """New answers are in."""
+    """The state changed, or another ellipse became current."""
     selected = Signal()
-    added = Signal()
-    """Points from elsewhere became the current ellipse."""
-    started_over = Signal()
-    """Another workspace took this one's place."""
+    """Other points of the current ellipse are selected."""
+    replaced = Signal()
+    """Points from elsewhere, or another workspace, took the place of what was in view."""
 
     def __init__(self, document: Document, worker: Worker, writes: WriteQueue) -> None:
         super().__init__(document, worker, writes)
-        self.measuring = document.workspace.ellipses
-        self.index = 0
-        """The position of the current ellipse, which is the one that clicks go to."""
+        self.state = EllipsesState()
+        self.current = _BLANK
+        """The ellipse that is being worked on. A new one joins the state with its first edit."""
         self.selection: Array = _NO_POINTS
-        """The positions of its selected points, in order."""
-        self._wish: tuple[int, Array] | None = None
-        self.fitter = Fitter(worker, self)
-        self.fitter.changed.connect(self.fitted)
-        self.fitter.follow(self.measuring)
-        document.changed.connect(self._follow)
-        document.replaced.connect(self._start_over)
+        """The indices of its selected points, in order."""
+        self.fitter = Fitter(worker)
+        self.photos = Photos(self)
+        self.finder = Finder(self)
+        self.tables = Tables(self)
+        document.changed.connect(self._on_document_changed)
+        document.replaced.connect(self._on_document_replaced)
+        self._on_document_replaced()
 
     @property
-    def current(self) -> PointSet:
-        return self.measuring.ellipses[self.index]
+    def input_files(self) -> Iterable[Path]:
+        sources = {each.source for each in self.state.photos}
+        sources |= {each.source for each in self.state.ellipses}
+        return [path for source in sources if source for path in source.paths]
 
     @property
-    def answer(self) -> Answer | None:
-        return self.fitter.answers.get(self.current.name)
+    def fitted(self) -> Fitted:
+        """The current ellipse with its fits."""
+        known = self.fitter.fitted.get(self.current.name)
+        return known or fitted_so_far(self.current, self.pixel_size)
+
+    @property
+    def photo(self) -> Photo | None:
+        """The photo that the current ellipse is on."""
+        return self.state.photo_of.get(self.current.frame)
 
     @property
     def pixel_size(self) -> PixelSize:
-        return self.measuring.pixel_size(self.current)
+        photo = self.photos.shown
+        return photo.pixel_size if photo else self.state.pixel_size(self.current)
 
-    @property
-    def on_photo(self) -> bool:
-        return self.measuring.photo is not None and self.current.sheet == PHOTO_SHEET
-
-    def edit(
-        self,
-        label: str,
-        measuring: EllipsesState,
-        index: int | None = None,
-        selection: Array = _NO_POINTS,
-        gesture: object = None,
-    ) -> None:
-        """Make a step of undo, after which the ellipse at `index` is current."""
-        self._wish = self.index if index is None else index, selection
-        try:
-            workspace = replace(self.document.workspace, ellipses=measuring)
-            self.document.edit(label, workspace, gesture)
-        finally:
-            self._wish = None
+    def edit(self, label: str, state: EllipsesState, gesture: object = None) -> None:
+        self.document.edit(label, replace(self.document.workspace, ellipses=state), gesture)
 
     # The ellipses
 
-    def choose(self, index: int) -> None:
-        if index != self.index:
-            self._show(index, _NO_POINTS)
+    def choose(self, name: str) -> None:
+        if (ellipse := self.state.named[name]) is not self.current:
+            self._show(ellipse)
+
+    def show_frame(self, frame: int) -> None:
+        """Go to a photo: to the same object there if it was followed, or else to its last."""
+        if frame != self.current.frame:
+            there, track = self.state.in_frame(frame), self.current.track
+            there = [each for each in there if track and each.track == track] or there
+            self._show(there[-1] if there else self.draft(frame))
+
+    def draft(self, frame: int) -> PointSet:
+        """Return the next ellipse for a frame: empty, and fitted like the last one there."""
+        ellipses = self.state.ellipses
+        there = self.state.in_frame(frame)
+        is_photo = frame in self.state.photo_of
+        like = there[-1] if there else PointSet(compared=()) if is_photo else _BLANK
+        on_photos = (e for e in reversed(ellipses) if is_photo and e.frame in self.state.photo_of)
+        last = next(on_photos, like)
+        name = next(free_names(last.track or last.name, self.state.named))
+        return PointSet(
+            name, b"", frame, like.method, like.compared, like.spread, like.coverage, unit=like.unit
+        )
 
     def new_ellipse(self) -> None:
-        """Start another ellipse on this sheet, or go to one that is still empty."""
-        for index, each in enumerate(self.measuring.ellipses):
-            if each.sheet == self.current.sheet and not each.count:
-                self.choose(index)
-                return
-        self.edit("New Ellipse", edits.with_another(self.measuring, self.current), -1)
+        if self.current.count:
+            self._show(self.draft(self.current.frame))
 
     def add_ellipse(self, name: str, points: ArrayLike, *, spread: str = "outline") -> None:
         """Add points (n, 2) from elsewhere, in units of their own, and make them current."""
-        self.add(edits.assuming(PointSet(name).with_points(np.asarray(points)), spread))
+        self.add(PointSet(name, imported=True).with_points(points).with_spread(spread))
 
     def add(self, ellipse: PointSet) -> None:
-        self.edit("Add Ellipse", edits.with_arrival(self.measuring, ellipse), -1)
-        self.added.emit()
+        """Add an ellipse in a frame of its own, and make it current."""
+        state = self.state.without_placeholders()
+        name = distinct_name(tidy_name(ellipse.name) or "Points", state.named)
+        arrival = replace(ellipse, name=name, frame=self.state.free_frame)
+        self.edit("Add Ellipse", state.with_ellipses([arrival]))
+        self.replaced.emit()
 
-    def delete_ellipse(self) -> None:
-        rest = edits.without_ellipse(self.measuring, self.index)
-        near = [i for i, each in enumerate(rest.ellipses) if each.sheet == self.current.sheet]
-        index = min(near or range(len(rest.ellipses)), key=lambda i: abs(i - self.index))
-        self.edit("Delete Ellipse", rest, index)
+    def delete_ellipses(self, names: Iterable[str]) -> None:
+        gone = set(names)
+        kept = tuple(each for each in self.state.ellipses if each.name not in gone)
+        self.edit("Delete Ellipse" + "s" * (len(gone) > 1), replace(self.state, ellipses=kept))
 
     def rename(self, name: str, gesture: object = None) -> None:
-        if name := edits.tidy_name(name):
-            others = (each for each in self.measuring.ellipses if each is not self.current)
-            self.change("Rename", gesture, name=edits.distinct_name(name, others))
+        if name := tidy_name(name):
+            others = self.state.named.keys() - {self.current.name}
+            self.change("Rename", gesture, name=distinct_name(name, others))
 
     def change(self, label: str, gesture: object = None, **fields: Any) -> None:
-        """Set fields of the current ellipse, other than its points."""
-        self._put(label, replace(self.current, **fields), self.selection, gesture)
+        """Set fields of the current ellipse."""
+        self._put(label, replace(self.current, **fields), gesture)
 
     def set_spread(self, spread: str) -> None:
-        self._put("Say What the Points Are", edits.assuming(self.current, spread), self.selection)
+        ellipse = self.current.with_spread(spread)
+        self._put(
+            "Say What the Points Are", replace(ellipse, compared=()) if self.photo else ellipse
+        )
 
     def set_method(self, method: str) -> None:
         """Choose the fit for the results. If it was a comparison, the two change places."""
@@ -136,91 +161,111 @@ class EllipsesModel(TabModel):
 
     def generate(self, generator: Generator, gesture: object = None) -> None:
         """Make the current ellipse's points anew."""
-        ellipse = replace(self.current.with_points(generated(generator)), generator=generator)
+        ellipse = replace(self.current.with_points(generator.points()), generator=generator)
         if not self.current.generator or generator.pattern != self.current.generator.pattern:
-            ellipse = edits.assuming(ellipse, _SPREAD_OF_PATTERN.get(generator.pattern, "outline"))
-        self._put("Generate Points", ellipse, _NO_POINTS, gesture)
+            ellipse = ellipse.with_spread(generator.spread)
+        self._put("Generate Points", ellipse, gesture)
 
     def place_on_photo(self, placed: bool) -> None:
-        """Take the current points to be pixels of the photo, or to have nothing to do with it."""
-        sheet = PHOTO_SHEET if placed else edits.free_sheet(self.measuring)
-        self.change("Place Points", sheet=sheet, generator=None, unit="", former_photo=None)
+        """Take the current points to be pixels of the last photo seen, or to have none."""
+        last = self.photos.last_shown
+        frame = last.frame if placed and last else self.state.free_frame
+        self.change("Place Points", frame=frame, generator=None, unit="", track="")
 
     # The current ellipse's points
 
-    def select(self, positions: ArrayLike) -> None:
-        """Select the points at these positions, which are in order."""
-        positions = np.asarray(positions, np.intp)
-        if not np.array_equal(positions, self.selection):
-            self.selection = positions
+    def select(self, indices: ArrayLike) -> None:
+        """Select the points with these indices, which are in order."""
+        indices = np.asarray(indices, np.intp)
+        if not np.array_equal(indices, self.selection):
+            self.selection = indices
             self.selected.emit()
 
     def select_all(self) -> None:
         self.select(np.arange(self.current.count))
 
-    def add_point(self, place: ArrayLike, *, select: bool = True) -> None:
-        points = np.vstack([self.current.points, place])
-        selection = np.array([len(points) - 1]) if select else _NO_POINTS
-        self._put("Add Point", self.current.with_points(points), selection)
+    def add_points(self, positions: ArrayLike, gesture: object = None) -> None:
+        """Add one point (2,), or several (n, 2)."""
+        points = np.vstack([self.current.points, positions])
+        self._put("Draw" if gesture else "Add Point", self.current.with_points(points), gesture)
 
-    def set_point(self, position: int, place: ArrayLike) -> None:
+    def set_point(self, index: int, position: ArrayLike) -> None:
         points = self.current.points.copy()
-        points[position] = place
-        self._put("Edit Point", self.current.with_points(points), self.selection)
+        points[index] = position
+        self._put("Edit Point", self.current.with_points(points))
 
     def move_selection(self, shift: ArrayLike, gesture: object = None) -> None:
         if len(self.selection):
             points = self.current.points.copy()
             points[self.selection] += shift
-            self._put("Move Points", self.current.with_points(points), self.selection, gesture)
+            self._put("Move Points", self.current.with_points(points), gesture)
 
-    def delete_points(self, positions: ArrayLike) -> None:
-        keep = np.ones(self.current.count, bool)
-        keep[np.asarray(positions, np.intp)] = False
-        if not keep.all():
-            self._put(
-                "Delete Points", self.current.with_points(self.current.points.compress(keep, 0))
-            )
+    def delete_points(self, indices: ArrayLike) -> None:
+        if np.size(indices):
+            points = np.delete(self.current.points, np.asarray(indices, np.intp), axis=0)
+            self._put("Delete Points", self.current.with_points(points))
 
     def clear(self) -> None:
-        self._put("Clear Points", replace(self.current, coordinates=b"", generator=None))
+        self.change("Clear Points", coordinates=b"", generator=None, imported=False, marks=())
 
-    def _put(
-        self, label: str, ellipse: PointSet, selection: Array = _NO_POINTS, gesture: object = None
-    ) -> None:
-        measuring = edits.with_ellipse(self.measuring, self.index, ellipse)
-        self.edit(label, measuring, self.index, selection, gesture)
-
-    def _follow(self) -> None:
-        before, self.measuring = self.measuring, self.document.workspace.ellipses
-        if self.measuring is before:
+    def _put(self, label: str, ellipse: PointSet, gesture: object = None) -> None:
+        """Put an ellipse in the place of the current one."""
+        if ellipse == self.current:
             return
-        self.fitter.follow(self.measuring)
-        self._show(*(self._wish or self._after_undo(before)))
+        ellipse, old = replace(ellipse, sample=False), self.current
+        ellipses = [ellipse if each is old else each for each in self.state.ellipses]
+        if old.name not in self.state.named:
+            ellipses.append(ellipse)
+        state = self.photos.with_recorded(self.state, ellipse.frame)
+        self.edit(label, replace(state, ellipses=tuple(ellipses)), gesture)
 
-    def _start_over(self) -> None:
-        self.fitter.forget()
-        self.fitter.follow(self.measuring)
-        self._show(max(self._on_the_photo(), default=-1), _NO_POINTS)
-        self.started_over.emit()
+    def _on_document_changed(self) -> None:
+        before, self.state = self.state, self.document.workspace.ellipses
+        if self.state is not before:
+            ellipse, old = self._current_after(before), self.current
+            is_intact = ellipse.count == old.count and (
+                ellipse.name == old.name or ellipse.coordinates is old.coordinates
+            )
+            self._show(ellipse, self.selection if is_intact else _NO_POINTS)
 
-    def _on_the_photo(self) -> list[int]:
-        return [i for i, each in enumerate(self.measuring.ellipses) if each.sheet == PHOTO_SHEET]
+    def _on_document_replaced(self) -> None:
+        self.state = state = self.document.workspace.ellipses
+        self.fitter.clear()
+        on_photos = [each for each in state.ellipses if each.frame in state.photo_of]
+        if on_photos or not state.photos:
+            self._show((on_photos or state.ellipses or [_BLANK])[-1])
+        else:
+            self._show(self.draft(state.photos[0].frame))
+        self.replaced.emit()
 
-    def _after_undo(self, before: EllipsesState) -> tuple[int, Array]:
-        """Return the ellipse that undo or redo changed, and what can stay selected."""
-        now = self.measuring.ellipses
-        changed = [index for index, each in enumerate(now) if each not in before.ellipses]
-        if self.measuring.photo != before.photo:
-            changed = self._on_the_photo() or changed
-        if changed and self.index not in changed:
-            return changed[-1], _NO_POINTS
-        intact = (
-            len(now) == len(before.ellipses)
-            and now[self.index].count == before.ellipses[self.index].count
-        )
-        return min(self.index, len(now) - 1), self.selection if intact else _NO_POINTS
+    def _current_after(self, before: EllipsesState) -> PointSet:
+        """Return the ellipse that shows a change best, whether that was an edit, undo or redo."""
+        state, old = self.state, self.current
+        changed = [each for each in state.ellipses if before.named.get(each.name) is not each]
+        arrived = [each.frame for each in state.photos if each.frame not in before.photo_of]
+        if arrived:
+            return (state.in_frame(arrived[0]) or [self.draft(arrived[0])])[-1]
+        if len(changed) == 1:
+            return changed[0]
+        if (same := state.named.get(old.name)) and same.frame == old.frame:
+            return same
+        # The nearest in the list, in the same frame if that is still there.
+        names = list(before.named)
+        place = names.index(old.name) if old.name in before.named else len(names)
+        order = sorted(enumerate(state.ellipses), key=lambda each: abs(each[0] - place + 0.1))
+        near = [ellipse for _, ellipse in order if ellipse.frame == old.frame]
+        if near and (old.name in before.named or changed):
+            return near[0]
+        was_only_one = old.frame not in before.photo_of and not (state.ellipses or state.photos)
+        if near or old.frame in state.photo_of or was_only_one:
+            return self.draft(old.frame)
+        if state.photos:
+            frame = min(state.photo_of, key=lambda frame: abs(frame - old.frame))
+            return (state.in_frame(frame) or [self.draft(frame)])[-1]
+        return order[0][1] if order else _BLANK
 
-    def _show(self, index: int, selection: Array) -> None:
-        self.index, self.selection = index % len(self.measuring.ellipses), selection
+    def _show(self, ellipse: PointSet, selection: Array = _NO_POINTS) -> None:
+        self.current, self.selection = ellipse, selection
+        self.photos.update()
+        self.fitter.update(self.state, ellipse.name)
         self.changed.emit()

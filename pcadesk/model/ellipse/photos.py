@@ -1,97 +1,165 @@
-"""Opening the photo behind the points, and setting its scale."""
+"""The photos: adding them, loading the one in view, and their scale and contrast."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.progress import Progress, subprogress
-from pcadesk.core.wording import count
-from pcadesk.document.ellipses import PHOTO_SHEET, Photo, Ruler
-from pcadesk.document.image_set import ImageSet
-from pcadesk.model.ellipse import edits
-from pcadesk.model.ellipse.model import EllipsesModel
-from pcadesk.model.ellipse.picture import Picture, first_photo
+from pcadesk.core.display import Contrast
+from pcadesk.core.progress import Progress
+from pcadesk.document.ellipses import EllipsesState, Photo, Scale, distinct_name
+from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.source import Source
+from pcadesk.files.photos import Picture, list_photos
+from pcadesk.files.sources import read_source
+from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.worker import Policy
+
+if TYPE_CHECKING:
+    from pcadesk.model.ellipse.model import EllipsesModel
+
+COPIED_BYTES = 200_000_000
+"""Photos with work on them are copied into the workspace, until the copies take this much."""
 
 
 class Photos(QObject):
     changed = Signal()
-    """A picture was decoded after its photo came back, by undo or with a workspace."""
+    """The picture of the photo in view has come in, or has failed to."""
 
-    def __init__(self, model: EllipsesModel) -> None:
+    def __init__(self, model: "EllipsesModel") -> None:
         super().__init__(model)
         self._model = model
-        self._opening = model.worker.queue(Policy.REPLACE, threads=2)
-        self._decoding = model.worker.queue(Policy.REPLACE, threads=2)
-        self._wanted: bytes | None = None
-        self.picture: Picture | None = None
-        """The workspace's photo, once it is decoded."""
-        model.changed.connect(self._follow)
-        model.started_over.connect(self._opening.cancel)
-        self._follow()
+        self._opening = model.worker.queue(Policy.IN_TURN)
+        self._loading = AsyncResult[Photo, Picture](model.worker, _load)
+        self._loading.changed.connect(self.changed)
+        model.document.replaced.connect(self._on_document_replaced)
 
     @property
-    def measured(self) -> int:
-        """How many ellipses have points on the photo."""
-        ellipses = self._model.measuring.ellipses
-        return sum(each.count > 0 for each in ellipses if each.sheet == PHOTO_SHEET)
+    def picture(self) -> Picture | None:
+        """The pixels of the photo in view, once they are loaded."""
+        picture, photo = self._loading.result, self._model.photo
+        return picture if picture and photo and picture.is_of(photo) else None
 
-    def open(
-        self,
-        read: Callable[[Progress], ImageSet],
-        agreed: Callable[[], bool],
-        *,
-        pasted: bool = False,
-        first_name: str = "Ellipse 1",
-    ) -> None:
-        """Read images on the worker, and put the first behind a new ellipse.
+    @property
+    def is_loading(self) -> bool:
+        return self._model.photo is not None and self.picture is None and self._loading.busy
 
-        `agreed` is asked once they are read, so that it speaks for points clicked meanwhile too.
-        """
+    @property
+    def shown(self) -> Photo | None:
+        """The photo in view, with its file's calibration even before there is work on it."""
+        photo, picture = self._model.photo, self.picture
+        return picture.recorded(photo, copy=False) if photo and picture else photo
 
-        def work(progress: Progress) -> tuple[Photo, Picture, int]:
-            images = read(subprogress(progress, 0, 0.5))
-            progress(0.5)
-            return *first_photo(images, pasted), len(images.names)
+    @property
+    def last_shown(self) -> Photo | None:
+        picture = self._loading.result
+        photo = picture and self._model.state.photo_of.get(picture.photo.frame)
+        return photo if picture and photo and picture.is_of(photo) else None
 
-        def done(result: tuple[Photo, Picture, int]) -> None:
-            photo, picture, images = result
-            if self.measured and not agreed():
-                return
-            self._show(picture)
-            model = self._model
-            model.edit("Open Photo", edits.with_photo(model.measuring, photo, first_name), -1)
-            if images > 1:
-                model.notices.post(
-                    f"This is the first of {count(images, 'image')}; for another, open them in the "
-                    "Images tab and choose Edit › Measure on This Image."
-                )
+    def update(self) -> None:
+        """Load the photo in view, unless that is done."""
+        photo = self._model.photo
+        if photo and photo.has_picture and self.picture is None:
+            self._loading.update(photo)
+        elif self.picture and self._loading.current is None:  # Back before another had loaded.
+            self._loading.update(self.picture.photo)
 
-        self._opening.submit(work, done, "Opening the photo")
+    def open(self, source: Source) -> None:
+        """Add a photo for each image of the source, and show the first."""
+        if source.pasted is None:
+            self._enqueue(lambda progress: _checked(list_photos(source, progress)))
+        else:
+            self._enqueue(lambda progress: [_copy(read_source(source, progress), pasted=True)])
+
+    def add_image(self, images: ImageSet) -> None:
+        """Add a copy of the first of these images."""
+        self._enqueue(lambda _: [_copy(images, pasted=False)])
+
+    def step(self, by: int) -> None:
+        """Go to the next photo, or with −1 to the one before."""
+        frames, frame = list(self._model.state.photo_of), self._model.current.frame
+        index = frames.index(frame) + by if frame in frames else 0
+        if 0 <= index < len(frames):
+            self._model.show_frame(frames[index])
 
     def remove(self) -> None:
-        self._model.edit("Remove Photo", edits.with_photo(self._model.measuring, None), -1)
+        """Remove the photo in view, with its ellipses."""
+        model = self._model
+        if photo := model.photo:
+            ellipses = tuple(each for each in model.state.ellipses if each.frame != photo.frame)
+            photos = tuple(each for each in model.state.photos if each is not photo)
+            model.edit("Remove Photo", replace(model.state, ellipses=ellipses, photos=photos))
+            model.notices.mentioned.emit(f"Removed {photo.name}. Undo brings it back.")
 
-    def set_ruler(self, ruler: Ruler | None) -> None:
-        measuring = self._model.measuring
-        if measuring.photo:
-            photo = replace(measuring.photo, ruler=ruler)
-            self._model.edit("Set Scale", replace(measuring, photo=photo))
+    def set_scale(self, scale: Scale | None, *, for_all: bool = False) -> None:
+        self._change("Set Scale", lambda p: for_all and p.has_picture, None, scale=scale)
 
-    def _follow(self) -> None:
-        photo = self._model.measuring.photo
-        if (photo and photo.encoded) == self._wanted:
-            return
-        self._show(None)
-        if photo:
-            self._wanted = photo.encoded
-            self._decoding.submit(lambda _: Picture.of(photo), self._decoded)
+    def set_contrast(self, contrast: Contrast | None, gesture: object = None) -> None:
+        """Set it for the photo in view, and for the other frames of its stack."""
+        source = self._model.photo and self._model.photo.source
+        self._change(
+            "Set Contrast",
+            lambda p: bool(source) and p.source == source,
+            gesture,
+            contrast=contrast,
+        )
 
-    def _decoded(self, picture: Picture) -> None:
-        self._show(picture)
-        self.changed.emit()
+    def with_recorded(self, state: EllipsesState, frame: int) -> EllipsesState:
+        """Return the state in which work on the photo of this frame no longer needs its file."""
+        picture, photo = self._loading.result, state.photo_of.get(frame)
+        if not (picture and photo and picture.is_of(photo)) or photo.checksum is not None:
+            return state
+        return state.with_photos([picture.recorded(photo, copy=room_for_copies(state) > 0)])
 
-    def _show(self, picture: Picture | None) -> None:
-        self._decoding.cancel()
-        self.picture, self._wanted = picture, picture.encoded if picture else None
+    def _change(
+        self, label: str, also: Callable[[Photo], bool], gesture: object, **fields: object
+    ) -> None:
+        frame = self._model.current.frame
+        state = self.with_recorded(self._model.state, frame)
+        chosen = (each for each in state.photos if each.frame == frame or also(each))
+        changed = [replace(each, **fields) for each in chosen]  # type: ignore[arg-type]
+        self._model.edit(label, state.with_photos(changed), gesture)
+
+    def _enqueue(self, read: Callable[[Progress], list[Photo]]) -> None:
+        self._opening.submit(read, self._on_opened, "Opening the photos")
+
+    def _on_opened(self, photos: list[Photo]) -> None:
+        model = self._model
+        names, added = {each.name for each in model.state.photos}, []
+        for frame, photo in enumerate(photos, model.state.free_frame):
+            added.append(replace(photo, name=distinct_name(photo.name, names), frame=frame))
+            names.add(added[-1].name)
+        label = "Open Photo" + "s" * (len(added) > 1)
+        model.edit(label, model.state.without_placeholders().with_photos(added))
+        model.replaced.emit()
+
+    def _on_document_replaced(self) -> None:
+        self._opening.cancel()
+        self._loading.clear()
+
+
+def room_for_copies(state: EllipsesState) -> int:
+    return COPIED_BYTES - sum(len(each.encoded or b"") for each in state.photos)
+
+
+def _load(photo: Photo, progress: Progress) -> Generator[Picture, None, None]:
+    picture = Picture.read(photo, progress)
+    picture.shrink()
+    yield picture
+    if photo.checksum is None:  # Prepare the copy now, so that the first click need not wait.
+        progress(1)
+        _ = picture.encoded
+
+
+def _checked(photos: list[Photo]) -> list[Photo]:
+    """Refuse a single file that cannot be read. Among several, it says so when it is shown."""
+    if len(photos) == 1:
+        Picture.read(photos[0])
+    return photos
+
+
+def _copy(images: ImageSet, *, pasted: bool) -> Photo:
+    source = Source(images.files) if len(images.files) == 1 else None
+    photo = Photo(images.names[0], 0, source, pasted=pasted)
+    return Picture(photo, subset(images, [0])).recorded(photo, copy=True)

@@ -1,33 +1,42 @@
-"""Tables in and out: points from files and the clipboard, and the results."""
+"""Tables in and out: points from files, the clipboard and our samples, and the results."""
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.progress import Progress, silent, subprogress
+from pcadesk.core.ellipse.comparison import is_scatter
+from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 from pcadesk.core.wording import count
-from pcadesk.document.ellipses import PointSet
-from pcadesk.files.measurements import HEADER, result_row
+from pcadesk.document.ellipses import EllipsesState, Generator, PointSet, tidy_name
+from pcadesk.document.source import Source
+from pcadesk.files import measurements
+from pcadesk.files.atomic import write_bytes
+from pcadesk.files.images import pixel_size
 from pcadesk.files.points import (
     AmbiguousColumns,
     AmbiguousNumbers,
     PointTable,
+    bare_name,
     parse_table,
+    read_points,
     read_table,
 )
-from pcadesk.files.points.names import bare_name
+from pcadesk.files.resources import SAMPLES
 from pcadesk.files.spreadsheet import table_text, write_csv
-from pcadesk.model.ellipse.answers import is_scatter
-from pcadesk.model.ellipse.edits import assuming, tidy_unit
-from pcadesk.model.ellipse.model import EllipsesModel
+from pcadesk.model.ellipse.fitter import Fitted
 from pcadesk.model.worker import Policy
 
+if TYPE_CHECKING:
+    from pcadesk.model.ellipse.model import EllipsesModel
+
 _ROWS_AT_ONCE = 2000
-_COPIED_AT_ONCE = 20_000
-"""So many points are on the clipboard before the next key can be pressed."""
+_POINTS_COPIED_AT_ONCE, _RESULTS_COPIED_AT_ONCE = 20_000, 200
+"""So many are on the clipboard before the next key can be pressed."""
 _PASTED = "the pasted table"
 _LENGTH_UNIT = re.compile(r"[(\[]([nµμumck]?m|in|px)[)\]]$")
 
@@ -35,34 +44,63 @@ Columns = tuple[int, int]
 """Counted from 1."""
 
 
+@dataclass(frozen=True)
+class _Results:
+    """The ellipses at one moment. Its methods compute any fit that was not in yet."""
+
+    state: EllipsesState
+    ellipses: list[Fitted]
+
+    def completed(self, progress: Progress) -> list[Fitted]:
+        return [
+            each.completed(nth_subprogress(progress, done, len(self.ellipses)))
+            for done, each in enumerate(self.ellipses)
+        ]
+
+    def rows(self, progress: Progress) -> list[measurements.Row]:
+        names = {frame: photo.name for frame, photo in self.state.photo_of.items()}
+        return measurements.results_table(
+            [each.measurement(names.get(each.ellipse.frame)) for each in self.completed(progress)]
+        )
+
+    def table(self, progress: Progress) -> tuple[list[str], list[list[object]]]:
+        return measurements.results_cells(self.rows(progress))
+
+    def roi_set(self, progress: Progress) -> bytes:
+        """An ROI names its slice if there are several photos, as in the stack that they make."""
+        photos = self.state.photo_of
+        slices = {frame: number * (len(photos) > 1) for number, frame in enumerate(photos, 1)}
+        return measurements.roi_set(
+            (each.ellipse.name, shape, slices[each.ellipse.frame])
+            for each in self.completed(progress)
+            if each.ellipse.frame in photos and (shape := each.in_pixels)
+        )
+
+
 class Tables(QObject):
-    columns_wanted = Signal(object)
-    """The user is to choose x and y of this `PointTable`, for `take`."""
+    columns_wanted = Signal(object, object)
+    """The user is to choose x and y of this `PointTable`, and pass them to this function."""
     copied = Signal(str)
     """This text is for the clipboard."""
 
-    def __init__(self, model: EllipsesModel) -> None:
+    def __init__(self, model: "EllipsesModel") -> None:
         super().__init__(model)
         self._model = model
-        self._reading = model.worker.queue(Policy.REPLACE, threads=2)
+        self._reading = model.worker.queue(Policy.IN_TURN)
         self._copying = model.worker.queue(Policy.REPLACE, threads=2)
-        self._unread: list[tuple[Callable[[Progress], PointTable], Columns | None, str | None]] = []
-        model.started_over.connect(self._stop_reading)
+        model.document.replaced.connect(self._reading.cancel)
 
     def open(self, path: Path) -> None:
-        self._enqueue(partial(read_table, path))
+        self._read(partial(read_table, path), Source((path,)))
 
     def paste(self, text: str) -> None:
-        self._enqueue(lambda _: parse_table(text, _PASTED))
-
-    def take(self, table: PointTable, columns: Columns | None, decimal: str | None = None) -> None:
-        self._enqueue(lambda _: table, columns, decimal)
+        self._read(lambda _: parse_table(text, _PASTED), None)
 
     def copy_points(self) -> None:
         """Copy the current ellipse's points, in the unit of its results."""
         points, size = self._model.current.points, self._model.pixel_size
 
-        def work(progress: Progress) -> str:
+        def text(progress: Progress) -> str:
             parts = []
             for start in range(0, len(points), _ROWS_AT_ONCE):
                 progress(start / len(points))
@@ -70,102 +108,91 @@ class Tables(QObject):
                 parts.append(table_text((), rows.tolist(), "\t"))
             return "".join(parts)
 
-        def done(text: str) -> None:
-            unit = f", in {size.unit}" if size.unit else ""
-            self._copy(text, count(len(points), "point") + unit)
-
-        if len(points) <= _COPIED_AT_ONCE:
-            done(work(silent))
-        else:
-            self._copying.submit(work, done, "Copying the points")
+        what = count(len(points), "point") + f", in {size.unit}" * bool(size.unit)
+        self._copy(text, what, at_once=len(points) <= _POINTS_COPIED_AT_ONCE)
 
     def copy_results(self) -> None:
-        def copy() -> None:
-            rows = self._results()
-            text = table_text(HEADER, rows, "\t")
-            self._copy(text, f"the results of {count(len(rows), 'ellipse')}")
-
-        self._model.fitter.when_settled(copy)
+        results = self._results()
+        is_few = len(results.ellipses) <= _RESULTS_COPIED_AT_ONCE
+        self._copy(
+            lambda progress: table_text(*results.table(progress), "\t"),
+            f"the results of {count(len(results.ellipses), 'ellipse')}",
+            at_once=is_few and all(each.is_current for each in results.ellipses),
+        )
 
     def export_results(self, path: Path) -> None:
-        def export() -> None:
-            rows = self._results()
-            self._model.writes.submit(path, lambda _: write_csv(path, HEADER, rows))
+        table = self._results().table
+        self._model.writes.submit(path, lambda progress: write_csv(path, *table(progress)))
 
-        self._model.fitter.when_settled(export)
+    def export_summary(self, path: Path) -> None:
+        rows = self._results().rows
+        self._model.writes.submit(
+            path, lambda progress: write_csv(path, *measurements.summary_table(rows(progress)))
+        )
 
-    def _results(self) -> list[list[object]]:
-        measuring, answers = self._model.measuring, self._model.fitter.answers
-        return [
-            result_row(each, measuring, outcome.fit, outcome.remarks)
-            for each in measuring.ellipses
-            if each.count and (outcome := answers[each.name].outcomes[0])
-        ]
+    def export_outlines(self, path: Path) -> None:
+        roi_set = self._results().roi_set
+        self._model.writes.submit(path, lambda progress: write_bytes(path, roi_set(progress)))
 
-    def _copy(self, text: str, what: str) -> None:
+    def _results(self) -> _Results:
+        fitted = self._model.fitter.fitted.values()
+        return _Results(self._model.state, [each for each in fitted if each.ellipse.count])
+
+    def _copy(self, text: Callable[[Progress], str], what: str, *, at_once: bool) -> None:
+        def done(text: str) -> None:
+            self.copied.emit(text)
+            self._model.notices.mentioned.emit(f"Copied {what}.")
+
         self._copying.cancel()
-        self.copied.emit(text)
-        self._model.notices.mentioned.emit(f"Copied {what}.")
+        if at_once:
+            done(text(silent))
+        else:
+            self._copying.submit(text, done, "Copying")
 
-    def _enqueue(
+    def _read(
         self,
         read: Callable[[Progress], PointTable],
+        source: Source | None,
         columns: Columns | None = None,
         decimal: str | None = None,
     ) -> None:
-        """Tables are read in turn, so that several dropped together become ellipses in order."""
-        self._unread.append((read, columns, decimal))
-        self._read_next()
-
-    def _read_next(self, error: BaseException | None = None) -> None:
-        if self._reading.busy or not self._unread:
-            return
-        read, columns, decimal = self._unread.pop(0)
-
         def work(progress: Progress) -> tuple[PointTable, PointSet | ValueError]:
-            table = read(subprogress(progress, 0, 0.2))
+            table, rest = read(subprogress(progress, 0, 0.2)), subprogress(progress, 0.2, 1)
             try:
-                points = table.points(
-                    columns, decimal=decimal, progress=subprogress(progress, 0.2, 1)
-                )
-            except (AmbiguousColumns, AmbiguousNumbers) as doubt:
-                return table, doubt
-            name = "Pasted points" if table.name == _PASTED else PurePath(table.name).stem
-            spread = "cloud" if is_scatter(points) else "outline"
-            ellipse = PointSet(name, unit=_unit_of(table.headers, columns)).with_points(points)
-            return table, assuming(ellipse, spread)
+                points = table.points(columns, decimal=decimal, progress=rest)
+            except (AmbiguousColumns, AmbiguousNumbers) as ambiguity:
+                return table, ambiguity
+            name = PurePath(table.name).stem if source else "Pasted points"
+            unit = _unit_of(table.headers, columns)
+            ellipse = PointSet(name, unit=unit, imported=True, source=source).with_points(points)
+            is_cloud = len(points) >= 30 and is_scatter(points)
+            return table, ellipse.with_spread("cloud" if is_cloud else "outline")
 
         def done(result: tuple[PointTable, PointSet | ValueError]) -> None:
-            self._read_next()
-            self._receive(*result, columns)
+            (table, outcome), notices = result, self._model.notices
+            again = partial(self._read, lambda _: table, source)
+            ask_for_columns = partial(self.columns_wanted.emit, table, again)
+            if isinstance(outcome, PointSet):
+                self._model.add(outcome)
+                why = ", taken as a cloud since they follow no outline" * (outcome.method == "pca")
+                notices.mentioned.emit(f"Read {count(outcome.count, 'point')}{why}.")
+                if columns is None and len(table.headers) > 2:
+                    taken = f"Took x and y from the {len(table.headers)} columns of {table.name}."
+                    notices.post(taken, {"Choose Other Columns…": ask_for_columns})
+            elif isinstance(outcome, AmbiguousColumns):
+                ask_for_columns()
+            else:
+                marks = {"Decimal Point": ".", "Decimal Comma": ","}
+                offers = {text: partial(again, columns, mark) for text, mark in marks.items()}
+                notices.post(str(outcome), offers)
 
-        self._reading.submit(work, done, "Reading the points", self._read_next)
+        self._reading.submit(work, done, "Reading the points")
 
-    def _receive(
-        self, table: PointTable, read: PointSet | ValueError, columns: Columns | None
-    ) -> None:
-        notices = self._model.notices
-        if isinstance(read, PointSet):
-            self._model.add(read)
-            taken = ", taken as a cloud since they follow no outline" * (read.spread == "cloud")
-            notices.mentioned.emit(f"Read {count(read.count, 'point')}{taken}.")
-            if columns is None and len(table.headers) > 2:
-                notices.post(
-                    f"Took x and y from the {len(table.headers)} columns of {table.name}.",
-                    {"Choose Other Columns…": lambda: self.columns_wanted.emit(table)},
-                )
-        elif isinstance(read, AmbiguousColumns):
-            self.columns_wanted.emit(table)
-        else:
-            offers = {
-                "Decimal Point": lambda: self.take(table, columns, "."),
-                "Decimal Comma": lambda: self.take(table, columns, ","),
-            }
-            notices.post(str(read), offers)
 
-    def _stop_reading(self) -> None:
-        self._unread.clear()
-        self._reading.cancel()
+def tidy_unit(unit: str) -> str:
+    """Return a unit in its usual spelling: "µm" for "um"."""
+    size = pixel_size(1, 1, tidy_name(unit))
+    return size.unit if size else tidy_name(unit)
 
 
 def _unit_of(headers: tuple[str, ...], columns: Columns | None) -> str:
@@ -175,3 +202,20 @@ def _unit_of(headers: tuple[str, ...], columns: Columns | None) -> str:
     found = map(_LENGTH_UNIT.search, chosen if len(chosen) == 2 else headers)
     units = {tidy_unit(each[1]) if each else "" for each in found}
     return units.pop() if len(units) == 1 else ""
+
+
+def noisy_outline() -> PointSet:
+    return PointSet("Noisy outline", sample=True).with_points(read_points(SAMPLES / "outline.csv"))
+
+
+def tilted_cloud() -> PointSet:
+    """Return a cloud that shows what a first component is."""
+    points = Generator(a=8, b=3, degrees=30, count=80, noise=0, pattern="gaussian").points()
+    cloud = PointSet("Tilted cloud", projected=True, sample=True)
+    return cloud.with_spread("cloud").with_points(points)
+
+
+def generator_start() -> PointSet:
+    """Return what the generator makes before anything is changed."""
+    generator = Generator()
+    return PointSet("Generated", generator=generator, sample=True).with_points(generator.points())

@@ -15,7 +15,7 @@ from pcadesk.document.workspace import Workspace
 from pcadesk.files import workspace as archive
 from pcadesk.files.sources import checksum
 from pcadesk.files.workspace import open_workspace, save_workspace
-from tests.files.workspace.examples import EXAMPLES, PICTURE
+from tests.files.workspace.examples import EXAMPLES, MANY_PHOTOS, PICTURE
 
 HERE = Path(__file__).parent
 RELEASED = HERE / "version-1-pasted.pcadesk"
@@ -32,7 +32,7 @@ def rewritten(path, change, method=zipfile.ZIP_DEFLATED):
     return path
 
 
-@pytest.mark.parametrize("workspace", [Workspace(), *EXAMPLES.values()])
+@pytest.mark.parametrize("workspace", [Workspace(), MANY_PHOTOS, *EXAMPLES.values()])
 def test_what_is_saved_comes_back(workspace, tmp_path):
     save_workspace(workspace, tmp_path / "a.pcadesk")
     assert open_workspace(tmp_path / "a.pcadesk") == (workspace, ())
@@ -41,6 +41,18 @@ def test_what_is_saved_comes_back(workspace, tmp_path):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_version_1_opens_whole(name):
     assert open_workspace(HERE / f"version-1-{name}.pcadesk")[0] == EXAMPLES[name]
+
+
+def test_version_2_opens_whole():
+    assert open_workspace(HERE / "version-2-photos.pcadesk")[0] == MANY_PHOTOS
+
+
+def test_points_are_read_as_the_manual_of_version_1_says(tmp_path):
+    save_workspace(MANY_PHOTOS, tmp_path / "a.pcadesk")
+    with zipfile.ZipFile(tmp_path / "a.pcadesk") as file:
+        ellipses = json.loads(file.read("manifest.json"))["measuring"]["ellipses"]
+        found = {each["name"]: file.read(each["coordinates"]) for each in ellipses}
+    assert found == {each.name: each.coordinates for each in MANY_PHOTOS.ellipses.ellipses}
 
 
 def test_a_workspace_that_was_zipped_again_opens(tmp_path):
@@ -99,8 +111,10 @@ class TestFindingTheImages:
         (lambda m: m["study"]["recipe"]["crop"].pop("top"), "study/recipe/crop/top"),
         (lambda m: m["study"].update(k="3"), "study/k"),
         (lambda m: m["study"]["recipe"].update(layout="spiral"), "study/recipe/layout"),
-        (lambda m: m["measuring"].update(ellipses=[]), "measuring"),
-        (lambda m: m["measuring"]["photo"]["ruler"].update(end=[0, 0]), "measuring/photo/ruler"),
+        (lambda m: m["measuring"]["ellipses"][0].update(name="=1+1"), "measuring"),
+        (lambda m: m["measuring"]["photo"]["ruler"].update(end=[0, 0]), "photos/1/scale"),
+        (lambda m: m["measuring"]["photo"]["ruler"].update(length=1e308), "photos/1/scale"),
+        (lambda m: m["measuring"]["photo"]["calibration"].update(x=1e308), "photos/1/calibration"),
         (lambda m: m["measuring"]["ellipses"][1].update(coverage=float("nan")), "1/coverage"),
     ],
 )

@@ -1,7 +1,17 @@
 import pytest
 
-from pcadesk.model.ellipse.samples import CELLS
+from pcadesk.document.images import ImagesState
+from pcadesk.files.resources import SAMPLES
+from pcadesk.gui import main_window
 from tests.gui.user import find, open_paths, settle, trigger
+from tests.model.ellipse.conftest import document, model  # noqa: F401
+
+
+@pytest.fixture
+def window(start, monkeypatch):
+    """The window without its first sample, which would only take time."""
+    monkeypatch.setattr(main_window, "FIRST_SAMPLE", ImagesState())
+    return start()
 
 
 @pytest.fixture
@@ -15,6 +25,7 @@ def canvas(window):
 
 @pytest.fixture
 def cells(window, canvas):
-    """The canvas, with the sample micrograph on it."""
-    open_paths(window, CELLS)
+    """The canvas, with the sample micrograph on it and the Draw tool chosen."""
+    open_paths(window, SAMPLES / "cells.tif")
+    trigger(window, "actionDraw")
     return canvas

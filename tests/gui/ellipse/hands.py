@@ -14,8 +14,8 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 def spot(canvas, place):
-    """Return where a place of the sheet is on the canvas."""
-    return QPoint(*canvas.stage.view.to_screen(place).round().astype(int).tolist())
+    """Return where a position in the data is on the canvas."""
+    return QPoint(*canvas.navigator.viewport.to_screen(place).round().astype(int).tolist())
 
 
 def click(canvas, *places, button=LEFT):

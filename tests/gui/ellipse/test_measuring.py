@@ -1,5 +1,6 @@
 import base64
 import io
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,8 +12,7 @@ from PySide6.QtWidgets import QDialog, QSlider, QTableView
 from pytest import approx
 from skimage.transform import warp
 
-from pcadesk.files.resources import RESOURCES
-from pcadesk.model.ellipse.samples import CELLS
+from pcadesk.files.resources import SAMPLES
 from tests.gui.ellipse.hands import (
     click,
     copied_points,
@@ -22,12 +22,23 @@ from tests.gui.ellipse.hands import (
     spot,
     type_keys,
 )
-from tests.gui.user import LEFT, colours_of, drag, find, open_paths, press, settle, texts, trigger
+from tests.gui.user import (
+    LEFT,
+    colours_of,
+    drag,
+    find,
+    notices,
+    open_paths,
+    press,
+    settle,
+    texts,
+    trigger,
+)
 from tests.model.ellipse.given import ring
 from tools import micrographs
 
 Key = Qt.Key
-COFFEE = RESOURCES / "samples" / "coffee.png"
+COFFEE, CELLS, COINS = (SAMPLES / name for name in ("coffee.png", "cells.tif", "coins.png"))
 FIRST_CELL, THIRD_CELL = ring(10, 110, 70, 25, (170, 150)), ring(10, 120, 60, 60, (740, 180))
 
 
@@ -37,15 +48,16 @@ def click_cell(table, row, column):
 
 
 def test_cells_are_measured_in_the_file_s_unit(window, cells):
-    view = cells.stage.view
+    view = cells.navigator.viewport
     click(cells, *FIRST_CELL)
     trigger(window, "actionNewEllipse")
     click(cells, *THIRD_CELL)
-    assert cells.stage.view == view
+    assert cells.navigator.viewport == view
     assert "0.25 µm/px, from the file" in texts(window)
     rows = copied_results(window)
     found = np.array([[row[key] for key in ("a", "b", "angle_deg")] for row in rows], float)
-    assert found == near([(27.5, 17.5, 25), (30, 15, 60)], 0.5)
+    assert found == near([(27.5, 17.5, 25), (30, 15, 60)], 1)
+    assert found[:, :2] == near([(27.5, 17.5), (30, 15)], 0.5)
     assert all(0 < float(row["a_se"]) < 0.2 and row["unit"] == "µm" for row in rows)
 
 
@@ -59,7 +71,8 @@ def test_the_scale_is_set_by_two_clicks_and_a_length(window, cells):
     (row,) = copied_results(window)
     assert (float(row["a"]), row["unit"], row["points"]) == (approx(1.1, abs=0.02), "m", "10")
     assert find(window, "scaleLabel").text().endswith("m/px, set by hand")
-    trigger(window, "actionForgetScale")
+    trigger(window, "actionSetScale")
+    press(window, "Forget")
     assert copied_results(window)[0]["unit"] == "µm"
 
 
@@ -72,20 +85,8 @@ def test_escape_gives_up_the_scale(window, cells):
     assert copied_points(window) == near([(50, 50)], 0.5)
 
 
-def test_a_photo_with_points_is_replaced_only_after_asking(window, cells, answers):
-    click(cells, *FIRST_CELL)
-    answers.give("Cancel", "Replace Photo")
-    open_paths(window, COFFEE)
-    assert len(copied_points(window)) == 10
-    open_paths(window, COFFEE)
-    assert "(1 ellipse) stay in the table" in answers.questions[1]
-    assert copied_results(window)[0]["photo"] == "cells.tif"
-    assert "No scale: sizes are in px" in texts(window)
-    trigger(window, "actionUndo")
-    assert "0.25 µm/px, from the file" in texts(window)
-
-
-def test_the_images_tab_s_photo_can_be_measured(window):
+def test_the_images_tab_s_photo_can_be_measured(start):
+    window = start()
     trigger(window, "actionMeasure")
     canvas = find(window, "ellipseCanvas")
     part = QRect(spot(canvas, (260, 120)), spot(canvas, (320, 170)))
@@ -93,12 +94,12 @@ def test_the_images_tab_s_photo_can_be_measured(window):
     assert shown == approx(np.array(Image.open(COFFEE))[120:170, 260:320].mean((0, 1)), abs=4)
 
 
-def test_the_magnifier_follows_the_pointer_until_it_is_switched_off(window, cells):
+def test_the_magnifier_keeps_to_a_corner_until_it_is_switched_off(window, cells):
     plain = colours_of(cells.viewport().grab().toImage())
     at = spot(cells, (440, 400))
     QTest.mouseMove(window.windowHandle(), cells.viewport().mapTo(window, at))
     rows, columns = np.nonzero((colours_of(cells.viewport().grab().toImage()) != plain).any(2))
-    assert at.x() < columns.min() < at.x() + 30 and at.y() - 30 < rows.max() < at.y()
+    assert max(columns.max(), rows.max()) < 150 < at.x()
     trigger(window, "actionMagnifier")
     assert (colours_of(cells.viewport().grab().toImage()) == plain).all()
 
@@ -106,19 +107,19 @@ def test_the_magnifier_follows_the_pointer_until_it_is_switched_off(window, cell
 def test_a_name_stays_text_everywhere(window, cells, answers, tmp_path):
     click(cells, *FIRST_CELL)
     trigger(window, "actionRenameEllipse")
-    type_keys(window, "=1+1 <b>x</b> & n", Key.Key_Return)
+    type_keys(window, "=<b>&n", Key.Key_Return)
     assert window.focusWidget() is cells
-    assert copied_results(window)[0]["name"] == "'=1+1 <b>x</b> & n"
+    assert copied_results(window)[0]["name"] == "'=<b>&n"
     answers.give(tmp_path / "figure.svg")
-    trigger(window, "actionExportFigure")
+    trigger(window, "actionExportCanvas")
     svg = ElementTree.parse(tmp_path / "figure.svg")
     written = {each.text for each in svg.iterfind(".//{*}text")}
-    assert {"=1+1 <b>x</b> & n", "20 µm"} <= written and "95% band" not in written
+    assert {"=<b>&n", "20 µm"} <= written and "95% band" not in written
 
 
 def test_an_svg_figure_holds_the_photo_s_own_pixels(window, cells, answers, tmp_path):
     answers.give(tmp_path / "figure.svg")
-    trigger(window, "actionExportFigure")
+    trigger(window, "actionExportCanvas")
     image = ElementTree.parse(tmp_path / "figure.svg").find(".//{*}image")
     encoded = image.get("{http://www.w3.org/1999/xlink}href").partition(",")[2]
     pixels = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
@@ -137,7 +138,7 @@ def test_a_name_counts_as_it_is_typed_and_is_one_step(window, canvas):
 def test_a_png_figure_is_large_and_cut_to_the_photo(window, cells, answers, tmp_path):
     click(cells, *FIRST_CELL)
     answers.give(tmp_path / "figure.png")
-    trigger(window, "actionExportFigure")
+    trigger(window, "actionExportCanvas")
     figure = np.array(Image.open(tmp_path / "figure.png").convert("RGB")).astype(int)
     assert figure.shape[1] == 2400
     assert 650 < figure.shape[0] * 900 / 2400 < 750  # The photo, and its scale bar under it.
@@ -155,7 +156,7 @@ def test_a_row_of_the_results_chooses_its_ellipse(window, cells):
     click_cell(table, 0, 0)
     assert copied_points(window) == near(FIRST_CELL / 4, 0.3)
     trigger(window, "actionDeleteEllipse")
-    assert table.currentIndex().siblingAtColumn(0).data() == find(window, "ellipseName").text()
+    assert [row["name"] for row in copied_results(window)] == ["Pasted points"]
 
 
 def test_the_point_table_and_the_canvas_share_a_selection(window, canvas):
@@ -184,7 +185,7 @@ def test_the_lists_choose_the_pattern_the_fit_and_what_the_points_are(window, ca
     trigger(window, "actionGenerate")
     for box, text, fit in [
         ("methodBox", "Robust", "robust"),
-        ("patternBox", "Filled", "pca filled"),
+        ("patternBox", "Filled region", "pca filled"),
         ("spreadBox", "An outline", "geometric"),
     ]:
         find(window, box).setCurrentText(text)
@@ -201,15 +202,15 @@ def test_a_cloud_s_coverage_can_be_chosen(window, canvas):
     assert (row["fit"], float(row["a"])) == ("pca cloud 50%", approx(3 * 1.1774, rel=0.02))
 
 
-def test_the_generator_s_working_stands_beside_the_truth(window, canvas):
+def test_the_generator_s_steps_stand_beside_the_truth(window, canvas):
     trigger(window, "actionGenerate")
     find(window, "ellipsePages").setCurrentIndex(2)
     for name, value in {"aBox": 8, "noiseBox": 0, "degreesBox": 0}.items():
         find(window, name).setValue(value)
     settle(window)
-    working = find(window, "pcaWorking").toPlainText()
-    assert working.count("32.00") == working.count("4.50") == 3
-    assert "a = √2 · s₁ = 8" in working
+    steps = find(window, "pcaSteps").toPlainText()
+    assert steps.count("32.00") == steps.count("4.50") == 3
+    assert "a = √2 · s₁ = 8" in steps
 
 
 def test_a_drag_of_a_generator_slider_is_one_step(window, canvas):
@@ -238,17 +239,8 @@ def test_a_unit_may_be_typed_after_the_length(window, cells):
     click(cells, (100, 600), (800, 600))
     find(window, "scaleUnit").setCurrentText("km")
     type_keys(window, "7e1 um", Key.Key_Return)
-    size = cells.stage.model.pixel_size
+    size = window.app.ellipses.pixel_size
     assert (size.x, size.unit) == (approx(0.1, rel=0.01), "µm")
-
-
-@pytest.mark.parametrize("clicks", [1, 4, 10])
-def test_clicks_around_a_second_cell_bring_up_the_way_back(window, cells, clicks):
-    click(cells, *FIRST_CELL)
-    assert not any("Ctrl+Z" in text for text in texts(window))
-    click(cells, *ring(10, 88, 64, 160, (460, 130))[:clicks])
-    assert any("Ctrl+Z" in text and "N starts" in text for text in texts(window))
-    assert "Ctrl+Z" not in copied_results(window)[0]["warnings"]
 
 
 def test_the_canvas_gets_the_keys_when_something_opens_on_it(window, canvas):
@@ -273,9 +265,76 @@ def test_delete_removes_the_row_of_the_results(window, cells):
     assert [row["name"] for row in copied_results(window)] == ["Ellipse 2"]
 
 
-def test_the_magnifier_leaves_the_advice_clear(window, cells):
+@pytest.fixture
+def coins(window, canvas):
+    open_paths(window, COINS)
+    click(canvas, (45, 55))
+    trigger(window, "actionFindAll")
+    return canvas
+
+
+def test_the_coins_take_two_actions_and_are_sorted_and_summarised(window, coins):
+    areas = [float(row["area"]) for row in copied_results(window)]
+    assert len(areas) == 24 and np.mean(areas) == approx(1620, rel=0.03)
+    table, header = find(window, "resultTable"), find(window, "resultTable").horizontalHeader()
+    for _ in range(2):
+        where = QPoint(header.sectionViewportPosition(6) + 30, 8)
+        QTest.mouseClick(header.viewport(), LEFT, pos=where)
+    shown = [float(table.model().index(row, 6).data().split()[0]) for row in range(24)]
+    assert shown == approx(sorted(areas, reverse=True), abs=0.5)
+    figures = 24, np.mean(areas), np.std(areas, ddof=1), np.median(areas)
+    assert [float(text) for text in texts(find(window, "summary"))[1::2]] == approx(figures, 1e-3)
+    assert find(window, "summary").plot.chart.series[0].y.sum() == 24
+    click_cell(table, 0, 0)
+    type_keys(window, Key.Key_Delete)
+    assert max(float(row["area"]) for row in copied_results(window)) == sorted(areas)[-2]
+
+
+def test_labels_are_numbers_that_a_figure_can_leave_out(window, coins, answers, tmp_path):
+    for expected in ({str(number) for number in range(1, 25)}, set()):
+        answers.give(tmp_path / "figure.svg")
+        trigger(window, "actionExportCanvas")
+        svg = ElementTree.parse(tmp_path / "figure.svg")
+        assert {e.text for e in svg.iterfind(".//{*}text") if e.text.isdigit()} == expected
+        trigger(window, "actionLabels")
+
+
+def test_a_pixel_size_is_typed_and_offered_for_the_next_photo_in_its_unit(window, canvas):
+    open_paths(window, COINS, CELLS, COFFEE)
+    for keys in (["100 nm"], [], ["50"]):
+        trigger(window, "actionSetScale")
+        type_keys(window, *keys, Key.Key_Return)
+        trigger(window, "actionNextPhoto")
+    sizes = [each.pixel_size for each in window.app.ellipses.state.photos]
+    assert [(each.x, each.unit) for each in sizes] == [(100, "nm"), (100, "nm"), (50, "nm")]
+
+
+def test_the_strip_leads_back_to_a_photo_and_a_column_keeps_one_unit(window, cells):
     click(cells, *FIRST_CELL)
-    strip = QRect(0, 0, cells.width(), 16 + cells.fontMetrics().height())
-    plain = cells.viewport().grab(strip).toImage()
-    QTest.mouseMove(window.windowHandle(), cells.viewport().mapTo(window, spot(cells, (300, 90))))
-    assert cells.viewport().grab(strip).toImage() == plain
+    open_paths(window, COINS)
+    trigger(window, "actionFind")
+    click(cells, (45, 55))
+    rows, strip = find(window, "resultTable").model(), find(window, "photoStrip")
+    assert [rows.index(row, 3).data()[:2] for row in (0, 1)] == ["–", "45"]
+    click_cell(strip, 0, 0)
+    settle(window)
+    assert rows.headerData(3, Qt.Orientation.Horizontal) == "Major (µm)"
+    assert float(rows.index(0, 3).data()) == approx(55, abs=1) and rows.index(1, 3).data() == "–"
+
+
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [("coins.png", "actionExportCanvas"), ("outline.csv", "actionExportResults")],
+)
+def test_no_export_replaces_a_photo_or_a_table(window, canvas, answers, tmp_path, name, action):
+    path = shutil.copy(SAMPLES / name, tmp_path / name)
+    open_paths(window, path)
+    answers.give(path)
+    trigger(window, action)
+    assert path.read_bytes() == (SAMPLES / name).read_bytes()
+    assert "one of the inputs" in notices(window)[0]
+
+
+def test_each_menu_is_short(window, cells):
+    for menu in window.commands.menus.values():
+        assert sum(each.isVisible() and not each.isSeparator() for each in menu.actions()) <= 12

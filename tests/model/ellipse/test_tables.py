@@ -6,8 +6,7 @@ from pytest import approx
 
 from pcadesk.document.image_set import PixelSize
 from pcadesk.document.workspace import Workspace
-from pcadesk.model.ellipse.rows import PointRows
-from tests.model.ellipse.given import add_points, fit_of, open_photo, rest, ring
+from tests.model.ellipse.given import copied, fit_of, open_photo, rest, results, ring
 
 RANDOM = np.random.default_rng(2)
 
@@ -16,33 +15,25 @@ def as_text(points):
     return "".join(f"{x!r}\t{y!r}\n" for x, y in points.tolist())
 
 
-def copied(tables, model, copy):
-    texts = []
-    tables.copied.connect(texts.append)
-    copy()
-    rest(model)
-    return texts[0]
-
-
 @pytest.mark.parametrize("count", [12, 25_000])
-def test_points_come_back_from_the_clipboard_exactly(tables, model, count):
+def test_points_come_back_from_the_clipboard_exactly(model, count):
     text = as_text(ring(count, noise=0.1))
-    tables.paste(text)
+    model.tables.paste(text)
     rest(model)
-    assert copied(tables, model, tables.copy_points) == text
+    assert copied(model, model.tables.copy_points) == text
 
 
-def test_tables_dropped_together_arrive_in_order_past_a_bad_one(tables, model, posted, tmp_path):
+def test_tables_dropped_together_arrive_in_order_past_a_bad_one(model, posted, tmp_path):
     for name, text in {"a": as_text(ring()), "b": "no numbers", "c": as_text(ring())}.items():
         (tmp_path / f"{name}.tsv").write_text(text)
-        tables.open(tmp_path / f"{name}.tsv")
+        model.tables.open(tmp_path / f"{name}.tsv")
     rest(model)
-    assert [each.name for each in model.measuring.ellipses] == ["a", "c"]
+    assert [each.name for each in model.state.ellipses] == ["a", "c"]
     assert "b.tsv" in posted[0].sentence
 
 
-def test_a_table_being_read_does_not_land_in_another_workspace(tables, model, document):
-    tables.paste(as_text(ring()))
+def test_a_table_being_read_does_not_land_in_another_workspace(model, document):
+    model.tables.paste(as_text(ring()))
     document.reset(Workspace())
     rest(model)
     assert model.current.count == 0
@@ -59,25 +50,25 @@ def test_a_table_being_read_does_not_land_in_another_workspace(tables, model, do
         (np.vstack([ring(300, noise=0.1), RANDOM.uniform(-8, 8, (180, 2))]), "outline"),
     ],
 )
-def test_readings_are_taken_for_what_they_plainly_are(tables, model, points, spread):
-    tables.paste(as_text(points))
+def test_readings_are_taken_for_what_they_plainly_are(model, points, spread):
+    model.tables.paste(as_text(points))
     rest(model)
     assert model.current.spread == spread
 
 
-def test_pasted_posture_readings_give_the_published_area(tables, model, shared_data):
+def test_pasted_posture_readings_give_the_published_area(model, shared_data):
     rows = (shared_data / "points" / "force-plate.csv").read_text().splitlines()[35:]
-    tables.paste("\n".join("\t".join(row.split(",")[9:11]) for row in rows[4000:7000]))
+    model.tables.paste("\n".join("\t".join(row.split(",")[9:11]) for row in rows[4000:7000]))
     assert fit_of(model).area * 1e4 == approx(2.0269, rel=0.003)
 
 
-def test_results_have_units_and_errors_and_names_stay_text(tables, model, stage, tmp_path):
-    open_photo(stage, PixelSize(0.5, 0.5, "µm"))
-    add_points(model, ring(40, 50, 30, 30, (200, 150), noise=1))
+def test_results_have_units_and_errors_and_names_stay_text(model, tmp_path):
+    open_photo(model, PixelSize(0.5, 0.5, "µm"))
+    model.add_points(ring(40, 50, 30, 30, (200, 150), noise=1))
     model.rename("=1+1")
     model.new_ellipse()
-    add_points(model, ring()[:2])
-    tables.export_results(tmp_path / "results.csv")
+    model.add_points(ring()[:2])
+    model.tables.export_results(tmp_path / "results.csv")
     rest(model)
     with (tmp_path / "results.csv").open(encoding="utf-8-sig") as file:
         first, second = csv.DictReader(file)
@@ -87,44 +78,10 @@ def test_results_have_units_and_errors_and_names_stay_text(tables, model, stage,
     assert (second["a"], second["warnings"]) == ("", "Needs 3 more points.")
 
 
-def test_a_circle_s_angle_is_left_out_of_the_results(tables, model):
+def test_a_circle_s_angle_is_left_out_of_the_results(model):
     model.add_ellipse("Round", ring(40, 5, 5, noise=0.1))
-    (row,) = csv.DictReader(copied(tables, model, tables.copy_results).splitlines(), delimiter="\t")
+    (row,) = results(model)
     assert row["angle_deg"] == row["angle_deg_se"] == ""
-
-
-@pytest.mark.parametrize("size", [1e-200, 1, 1e300])
-def test_the_point_table_shows_numbers_of_any_size(model, size):
-    model.add_ellipse("Ring", ring() * size)
-    rows = PointRows(model)
-    rows.refresh()
-    assert float(rows.index(0, 0).data().replace("−", "-")) / size == approx(5)
-
-
-def test_the_point_table_is_read_and_typed_in_real_units(model, stage, posted):
-    open_photo(stage, PixelSize(0.5, 2, "µm"))
-    model.add_point((10, 10))
-    rows = PointRows(model)
-    rows.refresh()
-    assert [float(rows.index(0, column).data()) for column in (0, 1)] == [5, 20]
-    for row, column, text in [(0, 1, "7,5"), (1, 0, "−3"), (1, 1, "8"), (0, 0, "nan")]:
-        rows.setData(rows.index(row, column), text)
-    assert model.current.points.tolist() == [[10, 3.75], [-6, 4]]
-    assert rows.rowCount() == 3
-    assert "nan" in posted[0].sentence
-
-
-@pytest.mark.parametrize("size", [None, PixelSize(0.3, 0.7, "µm")])
-def test_results_outlive_their_photo_unchanged(tables, model, stage, size):
-    for name in ("first.png", "second.png"):
-        open_photo(stage, size, name=name)
-        add_points(model, ring(10, 80, 30, 25, (200, 150), noise=1))
-    before = copied(tables, model, tables.copy_results)
-    assert "down\tfirst.png" in before and "down\tsecond.png" in before
-    open_photo(stage, PixelSize(9, 9, "km"))
-    assert copied(tables, model, tables.copy_results) == before
-    stage.photos.remove()
-    assert copied(tables, model, tables.copy_results) == before
 
 
 @pytest.mark.parametrize(
@@ -136,16 +93,34 @@ def test_results_outlive_their_photo_unchanged(tables, model, stage, size):
         ("x (left),y (left),z", ""),
     ],
 )
-def test_headers_give_their_unit(tables, model, header, unit):
-    tables.paste(f"{header}\n1,2,7\n4,3,1\n5,9,2\n")
+def test_headers_give_their_unit(model, header, unit):
+    model.tables.paste(f"{header}\n1,2,7\n4,3,1\n5,9,2\n")
     rest(model)
     assert (model.current.count, model.pixel_size.unit) == (3, unit)
 
 
-def test_copied_points_are_announced_with_their_unit(tables, model, stage):
-    open_photo(stage, PixelSize(0.5, 0.5, "µm"))
-    model.add_point((4, 6))
+def test_copied_points_are_announced_with_their_unit(model):
+    open_photo(model, PixelSize(0.5, 0.5, "µm"))
+    model.add_points((4, 6))
     said = []
     model.notices.mentioned.connect(said.append)
-    assert copied(tables, model, tables.copy_points).split() == ["2.0", "3.0"]
+    assert copied(model, model.tables.copy_points).split() == ["2.0", "3.0"]
     assert said == ["Copied 1 point, in µm."]
+
+
+def test_results_are_written_though_the_program_ends_before_their_fit_is_in(model, tmp_path):
+    model.add_ellipse("Ring", ring(25_000))
+    model.tables.export_results(tmp_path / "results.csv")
+    model.worker.close()
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert float(row["a"]) == approx(5)
+
+
+def test_the_summary_is_exported(model, tmp_path):
+    for a in (4, 5, 9):
+        model.add_ellipse("Ring", ring(a=a))
+    model.tables.export_summary(tmp_path / "summary.csv")
+    rest(model)
+    rows = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
+    row = next(each for each in rows if each["measure"] == "a")
+    assert [float(row[key]) for key in ("n", "mean", "sd", "median")] == approx([3, 6, 7**0.5, 5])

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcadesk.core.wording import to_step, typed_number
-from pcadesk.document.ellipses import Photo, Ruler
+from pcadesk.document.ellipses import Photo, Scale
 from pcadesk.document.image_set import PixelSize
-from pcadesk.model.ellipse.readout import notes, readings, scale_text
-from tests.model.ellipse.given import rest, ring
+from pcadesk.gui.ellipse.wording import notes, readings, scale_text
+from tests.model.ellipse.given import comparison_of, ring
 
 
 @pytest.mark.parametrize(
@@ -38,41 +38,39 @@ def test_what_is_not_plainly_a_number_is_refused(text):
 
 def test_a_far_centre_keeps_the_digits_that_matter(model):
     model.add_ellipse("Far", ring(centre=(1e6 + 0.25, 0)))
-    rest(model)
-    assert readings(model.answer.outcome("pca"), "m")["x"].value == "1000000.250"
+    assert readings(comparison_of(model).result("pca"))["x"].value == "1000000.250"
 
 
 def test_a_long_ellipse_keeps_its_angle_however_loose(model):
     gander = [(1, 7), (2, 6), (5, 8), (7, 7), (9, 5), (3, 7), (6, 2), (8, 4)]
     model.add_ellipse("Gander", gander)
-    rest(model)
-    outcome = model.answer.outcome("geometric")
-    assert readings(outcome, "")["angle"].value == "20.6"  # Published: 0.3596 rad.
-    assert "loosely" in notes(outcome)[0]
+    result = comparison_of(model).result("geometric")
+    assert readings(result)["angle"].value == "20.6"  # Published: 0.3596 rad.
+    assert "loosely" in notes(result)[0]
 
 
 def test_a_near_circle_has_no_angle_and_says_why(model):
     model.add_ellipse("Round", ring(40, 5, 5, noise=0.1))
-    rest(model)
-    outcome = model.answer.outcome("geometric")
-    assert "angle" not in readings(outcome, "")
-    assert "angle means nothing" in notes(outcome)[0]
+    result = comparison_of(model).result("geometric")
+    assert "angle" not in readings(result)
+    assert "angle means nothing" in notes(result)[0]
 
 
 @pytest.mark.parametrize(
-    ("calibration", "ruler", "text"),
+    ("calibration", "scale", "text"),
     [
         (None, None, "No scale: sizes are in px"),
         (PixelSize(0.5, 2, "µm"), None, "0.5 × 2 µm/px, from the file"),
-        (None, Ruler((0, 0), (30, 40), 5, "mm"), "0.1 mm/px, set by hand"),
+        (None, Scale(0.1, "mm"), "0.1 mm/px, set by hand"),
     ],
 )
-def test_the_scale_says_where_it_came_from(calibration, ruler, text):
-    assert scale_text(Photo("photo.png", b"", calibration, ruler)) == text
+def test_the_scale_says_where_it_came_from(calibration, scale, text):
+    assert (
+        scale_text(Photo("photo.png", 0, encoded=b"", calibration=calibration, scale=scale)) == text
+    )
 
 
 def test_rounding_is_not_written_as_an_error(model):
     model.add_ellipse("Exact", ring(24, 5, 3, 30))
-    rest(model)
-    found = readings(model.answer.outcomes[0], "")
+    found = readings(comparison_of(model).results[0])
     assert {each.error for each in found.values()} == {"0", ""} and found["rms"].value == "0"
