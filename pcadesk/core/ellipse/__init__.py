@@ -6,14 +6,9 @@ from pcadesk.core.ellipse.fit import FITS, EllipseFit, FitMethod, fit_ellipse
 from pcadesk.core.ellipse.geometric import Solution
 from pcadesk.core.ellipse.geometry import PATTERNS, Ellipse, generate_points, outline_error
 
-METHODS = tuple(FITS)
-POINTS_NEEDED = {name: method.points_needed for name, method in FITS.items()}
-
 __all__ = [
     "FITS",
-    "METHODS",
     "PATTERNS",
-    "POINTS_NEEDED",
     "SPREADS",
     "Ellipse",
     "EllipseFit",

@@ -153,8 +153,6 @@ class Ellipse:
             else NearestPoints(*map(np.concatenate, zip(*parts, strict=True)))
         )
 
-    feet = project
-
     def moved(self, shift: Array) -> "Ellipse":
         x, y = (shift + self.center).tolist()
         return Ellipse((x, y), self.a, self.b, self.angle)

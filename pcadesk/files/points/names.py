@@ -1,1 +1,0 @@
-from pcadesk.files.points.layout import bare_name as bare_name
