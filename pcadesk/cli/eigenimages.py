@@ -108,6 +108,9 @@ def run(arguments: argparse.Namespace) -> None:
         if analysis.layout == "set":
             found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
             outliers = analysis.included[found.flagged].tolist()
+    if analysis.float_dtype != np.float32:  # The values lie beyond what a TIFF can hold.
+        outputs = {name: arguments.output / name.replace(".tif", ".npy") for name in names}
+        refuse_overwriting_any(outputs.values(), inputs)
     noise = ""
     with progress_line("Writing") as progress:
         shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis

@@ -210,8 +210,8 @@ class Analysis:
         """(count,): each component's share of the variance in the data's own units."""
         if self.matrix.scale is None:
             return self.pca.explained_variance_ratio
-        lengths = np.linalg.norm(self.pca.components * self.matrix.scale.ravel(), axis=1)
-        return (self.pca.singular_values * lengths / self._norm) ** 2
+        scale = np.where(self.matrix.used, self.matrix.scale, 0).ravel() / (self._norm or 1)
+        return (self.pca.singular_values * np.linalg.norm(self.pca.components * scale, axis=1)) ** 2
 
     # Pictures. All rebuilt pixels, on the screen and in files, come from `_raster`.
 

@@ -9,8 +9,6 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.layouts import with_channels
 from pcadesk.core.progress import Progress, silent
 
-BINS = 200
-"""Along each side of a density."""
 _LASSO_CELLS = 1024
 _VALUES_AT_ONCE = 1 << 20
 
@@ -80,7 +78,7 @@ class Density:
     limits: tuple[tuple[float, float], tuple[float, float]]
     """Of the first component's scores, and of the second's."""
     counts: Array
-    """(BINS, BINS): the second component runs down the rows, from its low end."""
+    """A square: the second component runs down the rows, from its low end."""
     selected: Array | None
     """The same for the selected pixels."""
 
@@ -89,16 +87,17 @@ def density_of(
     analysis: Analysis, components: tuple[int, int], selection: Selection | None
 ) -> Density:
     scores, _ = analysis.scores_on(components)
+    bins = int(np.clip(len(scores) ** 0.5, 100, 240))
     cells, limits = np.zeros(len(scores), np.intp), []
     for values in scores.T[::-1]:
         low, high = float(values.min()), float(values.max())
         margin = 0.03 * (high - low) or 1.0
         low, high = low - margin, high + margin
-        cells = cells * BINS + ((values - low) / (high - low) * BINS).astype(np.intp)
+        cells = cells * bins + ((values - low) / (high - low) * bins).astype(np.intp)
         limits.append((low, high))
 
     def counted(some: Array) -> Array:
-        return np.bincount(some, minlength=BINS**2).reshape(BINS, BINS)
+        return np.bincount(some, minlength=bins**2).reshape(bins, bins)
 
     selected = None
     if selection and analysis.per_pixel:

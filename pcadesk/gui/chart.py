@@ -78,6 +78,8 @@ class Chart:
     """Makes RGBA bytes (h, w, 4), lowest row first, that fill the limits of the axes."""
     note: str = ""
     """What a chart without data says."""
+    hint: str = ""
+    """Follows the legend on the screen, but not in a figure."""
 
     @property
     def is_empty(self) -> bool:
@@ -98,9 +100,11 @@ class Chart:
         """
         font, box = QFont(), QRectF(0, 0, *_FIGURE_SIZE)
         font.setPixelSize(FONT_PIXELS)
-        scene, item, picture = pg.GraphicsScene(), ChartItem(), QPicture()
-        scene.addItem(item)
-        item.setGeometry(box)
+        unseen, item, picture = pg.GraphicsView(), ChartItem(), QPicture()
+        unseen.setCentralItem(item)
+        unseen.resize(*_FIGURE_SIZE)
+        unseen.resizeEvent(None)
+        scene = unseen.scene()
         item.show_chart(self, LIGHT, font, None)
         if view:
             item.vb.setRange(xRange=view[0], yRange=view[1], padding=0)
@@ -110,6 +114,7 @@ class Chart:
             with QPainter(picture) as recorder:
                 recorder.setFont(font)
                 scene.render(recorder, box, box)
+        unseen.deleteLater()
 
         def draw(painter: QPainter, _: float) -> None:
             factor = picture.logicalDpiX() / painter.device().logicalDpiX()
@@ -247,6 +252,8 @@ class ChartItem(pg.PlotItem):
             for each in chart.series
             if each.name
         )
+        if chart.hint and self._ratio:
+            legend += "&nbsp;&nbsp; " + span(chart.hint, faint)
         note = "<br>" + span(chart.note, faint) if chart.is_empty and chart.note else ""
         return "<br>".join(filter(None, [chart.title and title, legend, note]))
 
@@ -277,8 +284,8 @@ class _AxisItem(pg.AxisItem):
             self.setLabel(html.escape(axis.label) or None, color=theme.faint)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        metrics = QFontMetrics(self.style["tickFont"])
         if self._axis.log and high - low > 0.7:
-            metrics = QFontMetrics(self.style["tickFont"])
             room = 2.0 * metrics.height()
             if self.orientation == "bottom":
                 room = 1.2 * metrics.horizontalAdvance(self.tickStrings([round(high)], 1, 1)[0])
@@ -290,6 +297,7 @@ class _AxisItem(pg.AxisItem):
         else:
             ends = (self._axis.value_at(end) for end in (low, high))
             values = super().tickValues(*ends, size)[0][1]
+            values = values[:: math.ceil(len(values) * metrics.height() / max(size, 1)) or 1]
             ticks = self._axis.placed([v for v in values if not (self._axis.whole and v % 1)])
         return [(1.0, [tick for tick in ticks if low <= tick <= high])]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt, Signal, SignalInstance
+from PySide6.QtCore import QEvent, QSize, Qt, Signal, SignalInstance
 from PySide6.QtGui import QMouseEvent
 
 from pcadesk.gui.chart import Chart, ChartItem, Series
@@ -77,6 +77,9 @@ class ChartView(pg.GraphicsView):
         """Return the chart, as far as it is zoomed, as a figure for a slide."""
         view = self._item.vb.viewRange() if self._zoom else None
         return None if self.chart.is_empty else self.chart.figure(view)
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, 150)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from pcadesk import read_images
 from pcadesk.cli import main
 from pcadesk.files.resources import SAMPLES
+from tests.analyses import low_rank_stack
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_the_files_agree_with_scikit_learn(run, tmp_path):
     assert np.allclose(np.array(table(out / "scores.csv"))[1:, 1:].astype(float), scores, atol=1e-2)
     spectrum = np.array(table(out / "spectrum.csv")[1:], float)
     assert spectrum[:, 1] == pytest.approx(peer.singular_values_)
-    assert Image.open(out / "gallery.png").width > 300
+    assert read_images(out / "gallery.png").pixels.shape[2] > 300
 
 
 def test_fifty_components_are_the_default_and_variance_can_ask_for_more(run):
@@ -113,3 +114,58 @@ def test_the_faces_agree_with_scikit_learn(run, shared_data):
     pixels = read_images(shared_data / "faces").pixels.reshape(400, -1).astype(float)
     expected = PCA(50, svd_solver="full").fit(pixels).singular_values_ ** 2
     assert run(shared_data / "faces")["eigenvalues"] == pytest.approx(expected)
+
+
+def test_a_cube_gives_scikit_learns_maps_and_spectra(run, tmp_path):
+    cube = read_images(SAMPLES / "painting.hdr").pixels[0]
+    peer = PCA(5, svd_solver="full")
+    scores = peer.fit_transform(cube[..., 2:].reshape(-1, 38).astype(float))
+    result = run(SAMPLES / "painting.hdr", "-k", 5, "--exclude-bands", "1-2", "--switch-off", 2)
+    kept, out = [0, 2, 3, 4], tmp_path / "out"
+    assert result["explained_variance_ratio"] == pytest.approx(peer.explained_variance_ratio_[kept])
+    maps = tifffile.imread(out / "eigenimages.tif")
+    assert np.allclose(maps.reshape(4, -1).T, scores[:, kept], atol=0.01)
+    header, first, _, *lines = table(out / "loadings.csv")
+    assert header == ["Wavelength (nm)", "PC1", "PC3", "PC4", "PC5"]
+    assert first == ["400.0", "", "", "", ""]
+    assert np.allclose(np.array(lines, float)[:, 1:], peer.components_[kept].T, atol=1e-5)
+    assert read_images(out / "false-colour.png").pixels.shape == (1, 96, 144, 3)
+
+
+def test_a_crop_exclusions_and_a_missing_value_are_reported(run, tmp_path):
+    stack = low_rank_stack().astype(np.float32)
+    stack[4, 5, 6] = stack[0, 5, 6] = np.nan
+    np.save(tmp_path / "in.npy", stack)
+    words = "--crop", 1, 2, 10, 8, "--exclude", "1-3", "--rebuilt", tmp_path / "out.tif"
+    result = run(tmp_path / "in.npy", "-k", 2, *words)
+    errors = tifffile.imread(tmp_path / "out.tif") - stack[3:, 2:10, 1:11]
+    assert (result["images"], result["missing"], np.isnan(errors).sum()) == (37, 1, 1)
+    assert result["rms_error"] == pytest.approx(np.sqrt(np.nanmean(errors**2)), rel=1e-5)
+
+
+def test_the_depth_of_the_source_is_kept_on_request(run, tmp_path):
+    run(SAMPLES / "digits.tif", "-k", 3, "--rebuilt", tmp_path / "a.tif", "--source-depth")
+    assert tifffile.imread(tmp_path / "a.tif").dtype == np.uint8
+
+
+@pytest.mark.parametrize("unit", [1e160, 1e-160])
+@pytest.mark.parametrize("words", [[], ["--layout", "pixels", "--scaling", "standard"]])
+def test_huge_and_tiny_values_give_the_same_shares(run, tmp_path, unit, words):
+    results = []
+    for factor in (1, unit):
+        np.save(tmp_path / "in.npy", low_rank_stack() * factor)
+        results.append(run(tmp_path / "in.npy", "-k", 2, *words, "--rebuilt", tmp_path / "a.npy"))
+    for key in ("explained_variance_ratio", "psnr"):
+        assert results[1][key] == pytest.approx(results[0][key])
+    assert np.load(tmp_path / "a.npy").mean() / unit == pytest.approx(low_rank_stack().mean())
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--layout pixels", "--exclude 2", "--exclude-bands 1", "--crop 500 0 20 20", "--crop 0 0 0 1"],
+)
+def test_a_choice_that_does_not_fit_the_image_gets_one_sentence(words, tmp_path, capsys):
+    source = str(SAMPLES / "camera.png")
+    assert main(["eigenimages", source, "-o", str(tmp_path / "out"), *words.split()]) == 1
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert not list(tmp_path.iterdir())

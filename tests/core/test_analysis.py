@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.metrics import peak_signal_noise_ratio
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 from pcadesk import InputError, read_images
-from pcadesk.core import choose_k
+from pcadesk.core import choose_k, preprocessing
 from pcadesk.core.layouts import LAYOUTS
-from pcadesk.document.images import Recipe, analyse
+from pcadesk.document.image_set import AxisPositions
+from pcadesk.document.images import Crop, Exclusion, Recipe, analyse
 from pcadesk.files.resources import SAMPLES
 from tests.analyses import analyse_pixels, image_set, low_rank_stack, samples_of
 
@@ -103,3 +105,88 @@ def test_k_by_psnr_is_the_least_that_reaches_it(photo, floor):
     analysis, k = choose_k.by_psnr(analyse_pixels(photo, "tiles", 2), floor)
     below, at = (peak_signal_noise_ratio(photo, analysis.rebuild(each)) for each in (k - 1, k))
     assert below < floor <= at
+
+
+def test_a_rebuilt_stack_keeps_counts_that_rounding_would_destroy():
+    counts = np.random.default_rng(0).poisson(0.2, (60, 10, 10)).astype(np.uint8)
+    analysis = analyse_pixels(counts)
+    assert analysis.rebuild(2).dtype == np.float32
+    assert analysis.rebuild(2).sum() == pytest.approx(counts.sum(), rel=1e-5)
+    assert analysis.rebuild(2, dtype=np.uint8).dtype == np.uint8
+
+
+def test_a_cube_gives_scikit_learns_shares_spectra_and_scores(shared_data):
+    images = read_images(shared_data / "stacks" / "samson.tif")
+    analysis, peer = analyse(images, k=10), PCA(10, svd_solver="full")
+    scores = peer.fit_transform(images.pixels.reshape(-1, 156).astype(float))
+    assert analysis.pca.explained_variance_ratio == pytest.approx(peer.explained_variance_ratio_)
+    assert np.allclose(analysis.pca.components, peer.components_, atol=1e-5)
+    assert np.allclose(analysis.maps, scores.reshape(95, 95, 10), atol=0.01)
+
+
+@pytest.fixture(params=["copied", "lazy"])
+def either_way(request, monkeypatch):
+    """Runs a test on samples that are prepared at once, and on those of a very large input."""
+    if request.param == "lazy":
+        monkeypatch.setattr(preprocessing, "_COPY_BYTES", 0)
+        monkeypatch.setattr("pcadesk.core.analysis._VALUES_AT_ONCE", 1)
+
+
+@pytest.mark.parametrize("layout", ["set", "pixels"])
+@pytest.mark.parametrize("scaling", ["none", "standard"])
+def test_every_step_together_gives_the_numbers_of_scikit_learn(either_way, layout, scaling):
+    stack = low_rank_stack(20, 40, 9).astype(">u2")
+    images = image_set(stack)
+    excluded = Exclusion.of(images, 3), Exclusion.of(images, 11)
+    recipe = Recipe(layout, True, Crop(1, 2, 7, 35), excluded, scaling, switched_off=(1,))
+    analysis = analyse(images, recipe, 3)
+    kept = np.delete(stack, [3, 11], axis=0)[:, 2:37, 1:8]
+    samples = samples_of(kept, layout)
+    scaler = StandardScaler(with_std=scaling == "standard").fit(samples)
+    peer = PCA(3, svd_solver="full")
+    scores = peer.fit_transform(scaler.transform(samples)) * [1, 0, 1]
+    expected = scaler.inverse_transform(peer.inverse_transform(scores))
+    assert np.allclose(samples_of(analysis.rebuild(3), layout), expected, atol=0.02)
+    assert analysis.running_shares[3] == pytest.approx(peer.explained_variance_ratio_[::2].sum())
+    error = np.sqrt(np.mean((expected - samples) ** 2))
+    assert analysis.estimated_error(3) == pytest.approx(error, rel=1e-4)
+    assert analysis.values_stored(3) == 2 * sum(samples.shape) + samples.shape[1]
+    shown = analysis.rebuilt_image(3, 4).at(np.arange(35), np.arange(7))
+    assert np.allclose(shown[..., 0], analysis.rebuild(3)[3], atol=0.01)
+
+
+def test_excluded_bands_and_no_data_pixels_stay_out_and_stay_as_they_were(either_way):
+    cube = np.moveaxis(low_rank_stack(12), 0, 2).astype(np.int16)
+    cube[:3, :4], cube[5:, :, 7] = -1, 30000
+    axis = AxisPositions(tuple(range(12)), bad=(7,))
+    analysis = analyse(image_set(cube[None], no_data=-1, band_axis=axis))
+    has_data = cube[..., 0] != -1
+    peer = PCA(3, svd_solver="full")
+    scores = peer.fit_transform(np.delete(cube[has_data], 7, axis=1).astype(float))
+    assert analysis.pca.explained_variance[:3] == pytest.approx(peer.explained_variance_)
+    assert np.allclose(analysis.maps[has_data, :3], scores, atol=0.01)
+    assert np.isnan(analysis.maps[~has_data]).all()
+    assert np.isnan(analysis.loading(0)).ravel().tolist() == [band == 7 for band in range(12)]
+    rebuilt = analysis.rebuild(3)[0]
+    assert np.array_equal(rebuilt[has_data, 7], cube[has_data, 7])
+    assert np.isnan(rebuilt[~has_data]).all()
+
+
+def test_scaling_for_shot_noise_finds_a_faint_signal_beside_bright_bands():
+    random = np.random.default_rng(0)
+    spot = np.hypot(*np.mgrid[-32:32, -32:32]) < 14
+    means = np.concatenate([np.full(20, 5000.0), np.full(20, 20.0)]) * np.ones((64, 64, 1))
+    means[spot, 25:35] += 12
+    images = image_set(random.poisson(means)[None].astype(np.uint16))
+
+    def likeness(scaling):
+        maps = analyse(images, Recipe(scaling=scaling), 1).maps
+        return abs(np.corrcoef(maps.ravel(), spot.ravel())[0, 1])
+
+    assert likeness("none") < 0.2 < 0.9 < likeness("shot-noise")
+
+
+def test_false_colour_is_the_first_three_maps_that_are_on():
+    analysis = analyse_pixels(low_rank_stack(), "pixels").without({0})
+    colours, maps = analysis.false_colour().reshape(-1, 3), analysis.pca.scores
+    assert all(np.corrcoef(colours[:, i], maps[:, i + 1])[0, 1] > 0.99 for i in range(3))

@@ -103,7 +103,7 @@ class ScorePlot(QWidget):
                 with QSignalBlocker(box):
                     box.setMaximum(max(analysis.count, 2))
             has_folders = not _is_dense(analysis) and len(set(self._folders())) > 1
-            ways = ["by subfolder"] * has_folders + ["by order"]
+            ways = ["by folder"] * has_folders + ["by order"]
             if len(ways) != self._colouring.count():
                 self._colouring.clear()
                 self._colouring.addItems(ways)
@@ -128,7 +128,7 @@ class ScorePlot(QWidget):
 
     def _dots(self) -> Iterator[Series]:
         points = self._points
-        if self._colouring.currentText() == "by subfolder":
+        if self._colouring.currentText() == "by folder":
             folders: dict[str, int] = {}
             groups = np.array([folders.setdefault(name, len(folders)) for name in self._folders()])
             groups %= 4 * len(GROUPS)
@@ -153,13 +153,12 @@ class ScorePlot(QWidget):
         keys = [
             Series([], [], "dots", "accent", count(analysis.shape[0], _noun(analysis)), shape=2)
         ]
-        if analysis.per_pixel:
-            name = "Draw round some to see where they are"
-            if density.selected is not None:
-                name = f"{density.selected.sum():,} selected"
+        hint = "Draw round some to find them." if analysis.per_pixel else ""
+        if density.selected is not None:
+            name, hint = f"{density.selected.sum():,} selected", ""
             keys.append(Series([], [], "dots", "contrast", name, shape=2))
         image = partial(_density_image, density)
-        self.plot.show_chart(Chart(*_title(analysis), x, y, tuple(keys), image=image))
+        self.plot.show_chart(Chart(*_title(analysis), x, y, tuple(keys), image=image, hint=hint))
 
     def _highlight(self) -> None:
         """Show the lasso, or ring the image that is in view."""

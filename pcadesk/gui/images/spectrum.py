@@ -15,6 +15,7 @@ from pcadesk.model.images.pca import PcaModel
 
 _TITLE = "What each pattern adds", "scree plot"
 _LEAST_SHARE = 1e-7
+"""Smaller shares lie below the plot."""
 _EVEN_UP_TO = 20
 """More components than this go on a log scale, so that the first ones can still be counted."""
 
@@ -29,6 +30,7 @@ class Spectrum(ChartView):
         self._pca = pca
         self._drag: object = None
         self.setMaximumHeight(300)
+        self.setMinimumHeight(100)
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self.pressed.connect(self._on_pressed)
         self.dragged.connect(self._on_dragged)
@@ -42,8 +44,8 @@ class Spectrum(ChartView):
             return None
         kept, chart = percent(analysis.running_shares[k]), self.chart
         series = *chart.series, replace(_kept(analysis, k), name=f"k = {k:,} keeps {kept}")
-        y = replace(chart.y, label="Share of the variance")
-        return replace(chart, y=y, series=series).figure()
+        x, y = replace(chart.x, label="Component"), replace(chart.y, label="Share of the variance")
+        return replace(chart, x=x, y=y, series=series).figure()
 
     def _on_pressed(self, x: float, y: float) -> None:
         self._drag = object()
@@ -66,9 +68,9 @@ class Spectrum(ChartView):
 def _dots(analysis: Analysis) -> Series:
     """Return the shares. Far out, where many fall on one pixel, only some are taken."""
     numbers = np.unique(np.geomspace(1, max(analysis.count, 1), 300).round().astype(int))
-    numbers = numbers[numbers <= analysis.count]
-    shares = np.maximum(analysis.pca.explained_variance_ratio[numbers - 1], _LEAST_SHARE)
-    return Series(numbers, shares, "dots", "faint", size=4)
+    shares = analysis.pca.explained_variance_ratio
+    numbers = numbers[numbers <= np.count_nonzero(shares >= _LEAST_SHARE)]
+    return Series(numbers, shares[numbers - 1], "dots", "faint", size=4)
 
 
 def _kept(analysis: Analysis, k: int) -> Series:
@@ -81,8 +83,8 @@ def _chart(analysis: Analysis) -> Chart:
     dots, last = _dots(analysis), analysis.max_rank
     is_log = last > _EVEN_UP_TO
     limits = (0.75, 1.15 * last) if is_log else (0.4, last + 0.7)
-    x = Axis("Component", limits, is_log, whole=True)
-    lowest = 10.0 ** math.floor(math.log10(min(dots.y.min(), 0.1)))
+    x = Axis("", limits, is_log, whole=True)
+    lowest = 10.0 ** math.floor(math.log10(dots.y.min(initial=0.1)))
     y = Axis("", (lowest / 1.4, 1.6), log=True, text=_percent)
     return Chart(*_TITLE, x, y, (Series(dots.x, dots.y, colour="line", size=1), dots))
 

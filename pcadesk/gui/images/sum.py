@@ -60,7 +60,7 @@ class SumPanel(QScrollArea):
         self._advice.setText(
             "Untick a term to see what it adds."
             if scores is None
-            else "Drag a pattern's weight (its score) to see what it does."
+            else "Drag a weight (score) to try it."
         )
         more = k - _TERMS
         self._rest.setText(f"+ {count(more, 'more term')}" if more > 0 else "Raise k to add terms.")

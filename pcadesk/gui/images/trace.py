@@ -77,7 +77,7 @@ class TracePlot(ChartView):
             else:
                 values, term = np.full(len(analysis.pixels), np.nan), "score"
                 values[analysis.included] = analysis.pca.scores[:, entry - 1]
-                title = f"How much of pattern {entry} each image has"
+                title = f"Pattern {entry} in each image"
             y, series = Axis(f"{term.capitalize()} on PC {entry}"), self._lines(values)
             return replace(chart, title=title, term=f"{term}s", y=y, series=series)
         if entry == 0 and analysis.per_pixel:
@@ -91,9 +91,9 @@ class TracePlot(ChartView):
         if denoises == (traces.k is None):  # Until denoising ends, there is nothing to compare.
             name = "Denoised" if denoises else f"Rebuilt, k = {traces.k:,}"
             series += self._lines(traces.processed, name)
-        title, term = f"The average of {count(traces.pixel_count, 'pixel')}", f"mean {noun}"
+        title, term = f"Average of {count(traces.pixel_count, 'pixel')}", noun
         if traces.pixel_count == 1 and isinstance(region := traces.selection, Region):
-            title, term = f"The pixel at x = {region.left}, y = {region.top}", noun
+            title, term = f"Pixel at x = {region.left}, y = {region.top}", noun
         return replace(chart, title=title, term=term, series=series)
 
     def _lines(self, values: Array, name: str = "", *, faint: bool = False) -> tuple[Series, ...]:

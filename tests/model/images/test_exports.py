@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageCms
+from sklearn.decomposition import PCA
 
-from pcadesk import read_images
-from pcadesk.document.images import Crop
+from pcadesk import read_images, write_images
+from pcadesk.core.preprocessing import SCALINGS
+from pcadesk.document.images import Crop, Recipe
 from pcadesk.files.resources import SAMPLES
+from tests.analyses import image_set, low_rank_stack, samples_of
 
 
 def run_copied_python(model):
@@ -69,3 +72,47 @@ def test_a_write_that_fails_says_why(model, tmp_path):
     model.exports.scores(tmp_path / "nowhere" / "scores.csv")
     model.settle()
     assert "scores.csv: its folder does not exist" in model.said[-1].sentence
+
+
+@pytest.mark.parametrize("scaling", list(SCALINGS))
+def test_copied_python_follows_every_choice_for_a_cube(model, tmp_path, scaling):
+    cube = np.moveaxis(low_rank_stack(12, 30, 40), 0, 2).astype(np.float32)
+    cube[:6, :7] = cube[9, 9, 2] = np.nan
+    write_images(image_set(cube[None]), tmp_path / "cube.tif")
+    model.open(tmp_path / "cube.tif")
+    model.pca.crop(Crop(2, 1, 35, 28))
+    model.pca.set_excluded_bands([0, 5])
+    model.pca.set_scaling(scaling)
+    model.pca.set_switched_off([1])
+    model.settle()
+    model.pca.set_k(3)
+    exec(model.exports.python(), names := {})
+    rebuilt = np.delete(model.pca.analysis.rebuild(3)[0].reshape(-1, 12), [0, 5], axis=1)
+    rebuilt = rebuilt[np.isfinite(rebuilt).any(axis=1)]
+    assert np.nanmax(np.abs(names["rebuilt"] - rebuilt)) < 0.01
+    assert np.allclose(names["scores"], model.pca.analysis.pca.scores[:, [0, 2]], atol=0.01)
+    assert model.app.store.unsaved
+    for _ in range(5):
+        model.document.history.undo()
+    assert model.pca.recipe == Recipe()
+
+
+def test_the_exports_and_the_script_follow_a_projected_stack(model, tmp_path):
+    stack = low_rank_stack().astype(np.float32)
+    np.save(tmp_path / "own.npy", stack[:30])
+    np.save(tmp_path / "other.npy", stack[30:])
+    model.open(tmp_path / "own.npy")
+    model.pca.set_k(2)
+    model.view.project(tmp_path / "other.npy")
+    model.settle()
+    model.exports.rebuilt_set(tmp_path / "out.tif")
+    model.exports.scores(tmp_path / "out.csv")
+    model.settle()
+    peer = PCA(2, svd_solver="full").fit(samples_of(stack[:30], "set"))
+    scores = peer.transform(samples_of(stack[30:], "set"))
+    rebuilt = tifffile.imread(tmp_path / "out.tif").reshape(10, -1)
+    assert np.allclose(rebuilt, peer.inverse_transform(scores), atol=0.01)
+    written = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    assert np.allclose(written, scores, atol=0.01)
+    exec(model.exports.python(), names := {})
+    assert np.allclose(names["projected_scores"], scores)

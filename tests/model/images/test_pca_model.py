@@ -5,10 +5,11 @@ from sklearn.decomposition import PCA
 
 from pcadesk import read_images
 from pcadesk.core import choose_k
-from pcadesk.document.images import Crop, ImagesState
+from pcadesk.document.images import Crop, Exclusion, ImagesState, Recipe
 from pcadesk.document.source import Source
 from pcadesk.files.resources import SAMPLES
 from pcadesk.model.images import pca as pca_model
+from tests.analyses import image_set, low_rank_stack
 from tests.waiting import wait_until
 
 
@@ -140,3 +141,38 @@ def test_a_chosen_k_outlasts_a_crop_even_if_it_was_the_starting_k(model):
     model.pca.crop(Crop(0, 0, 8, 6))
     model.settle()
     assert model.pca.k == k
+
+
+def test_an_exclusion_follows_its_frame_in_a_rewritten_stack_or_is_reported(model, tmp_path):
+    stack, path = low_rank_stack(9), tmp_path / "stack.npy"
+    np.save(path, stack)
+    model.open(path)
+    model.pca.set_excluded([2, 6])
+    np.save(path, stack[::-1][1:])
+    model.open(path)
+    assert model.pca.excluded == {5, 1}
+    np.save(path, np.delete(stack, 2, axis=0))
+    model.open(path)
+    assert model.pca.excluded == {5}
+    assert "1 excluded image can no longer be found" in model.said[-1].sentence
+
+
+def test_an_exclusion_of_version_1_has_only_its_position():
+    recipe = Recipe(excluded=(Exclusion(2, "old name"),))
+    assert list(recipe.locate_excluded(image_set(low_rank_stack(5)))) == [2]
+
+
+def test_cancelling_more_components_leaves_the_document_and_can_be_taken_back(model, monkeypatch):
+    monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
+    monkeypatch.setattr(pca_model, "BUDGET", 1)
+    model.open(SAMPLES / "camera.png")
+    model.pca.set_k(120)
+    workspace = model.document.workspace
+    (job,) = model.worker.visible_jobs
+    model.worker.cancel(job)
+    model.settle()
+    assert model.document.workspace is workspace
+    assert (model.pca.k, model.exports.ready) == (50, True)
+    model.pca.set_k(120)
+    model.settle()
+    assert model.pca.k_at_hand == 120
