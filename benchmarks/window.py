@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
@@ -218,13 +219,14 @@ def stack(folder, count, side):
 
 def cube(folder):
     """Write 8-bit spectra that mix eight others, with noise."""
-    random, path = np.random.default_rng(0), folder / "cube.npy"
+    random, path = np.random.default_rng(0), folder / "cube.tif"
     spectra = random.random((8, 200), np.float32) * 25
-    values = np.lib.format.open_memmap(path, "w+", np.uint8, (1, 1000, 1000, 200))
-    for line in values[0]:
+    values = np.empty((1000, 1000, 200), np.uint8)
+    for line in values:
         line[:] = random.random((1000, 8), np.float32) @ spectra + random.integers(
             9, size=line.shape
         )
+    tifffile.imwrite(path, values, photometric="minisblack", planarconfig="contig")
     return path
 
 
