@@ -4,6 +4,7 @@ Shrinking is linear, so a sum of components is shrunk by shrinking the component
 that a frame costs one small product, however large the picture is.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -16,6 +17,8 @@ from pcadesk.core.progress import Progress, silent
 from pcadesk.core.quality import round_for
 
 _VALUES_AT_ONCE = 1 << 20
+_UNTHREADED_PRODUCT = 1 << 18
+"""OpenBLAS computes a product of up to so many multiplications on the caller's thread."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Patch:
     right: int
     exact: bool = False
     """Whether each pixel can be seen by itself, and so must round just as in an export."""
+    on_screen: bool = False
+    """Whether someone is waiting to see it, so that it must not queue behind other work."""
 
     @classmethod
     def covering(
@@ -47,14 +52,16 @@ class Patch:
             first = min(max(int(start // step), 0), cells - 1)
             edges += [first, min(max(int(-(-stop // step)), first + 1), cells)]
         top, bottom, left, right = edges
-        return cls(step, top, bottom, left, right, exact=zoom >= 1)
+        return cls(step, top, bottom, left, right, exact=zoom >= 1, on_screen=True)
 
     def coarsened(self, most_pixels: int) -> "Patch":
         """Return a patch of the same place that is shrunk until it has at most so many pixels."""
         if (self.bottom - self.top) * (self.right - self.left) <= most_pixels:
             return self
         bottom, right = blocks_in(self.bottom, 2), blocks_in(self.right, 2)
-        half = Patch(2 * self.step, self.top // 2, bottom, self.left // 2, right)
+        half = Patch(
+            2 * self.step, self.top // 2, bottom, self.left // 2, right, False, self.on_screen
+        )
         return half.coarsened(most_pixels)
 
     def of(self, picture: Array) -> Array:
@@ -209,11 +216,10 @@ class Sum:
         components, scores = components[first:], self.scores[..., first:]
         rows = slice(patch.top * more_down, patch.bottom * more_down)
         columns = slice(patch.left * more_across, patch.right * more_across)
-        dtype = np.float64 if patch.exact else np.float32
         if block[0] == 1 and self.scores.shape[1] == 1:
             scores = shrink(scores[rows], more_down, 1)
-            return _add_up(mean, components, scores, slice(0, len(scores)), columns, dtype)
-        fine = _add_up(mean, components, scores, rows, columns, dtype)
+            return _add_up(mean, components, scores, slice(0, len(scores)), columns, patch)
+        fine = _add_up(mean, components, scores, rows, columns, patch)
         return shrink(fine, more_down, more_across)
 
     def at(self, rows: Array, columns: Array) -> Array:
@@ -225,7 +231,7 @@ class Sum:
 
 
 def _add_up(
-    mean: Array, components: Array, scores: Array, rows: slice, columns: slice, dtype: type
+    mean: Array, components: Array, scores: Array, rows: slice, columns: slice, patch: Patch
 ) -> Array:
     """Return these rows and columns of the picture, from just the blocks that they touch."""
     blocks_y, inside_y, trim_y = _touched(rows, mean.shape[0], scores.shape[0])
@@ -233,6 +239,8 @@ def _add_up(
     mean, components = mean[inside_y, inside_x], components[:, inside_y, inside_x]
     scores = scores[blocks_y, blocks_x]
     down, across, k = scores.shape
+    dtype: type = np.float64 if patch.exact else np.float32
+    multiply = _multiply_on_this_thread if patch.on_screen and 0 < k <= 512 else np.matmul
     weights: Array = scores.reshape(down * across, k).astype(dtype, copy=False)
     blocks = np.empty((down * across, *mean.shape), dtype)
     # A few lines at a time, so that the copies of a large image's components stay in the cache.
@@ -240,9 +248,22 @@ def _add_up(
     for start in range(0, len(mean), lines or len(mean)):
         some = slice(start, start + (lines or len(mean)))
         flat: Array = components[:, some].astype(dtype, copy=False).reshape(k, mean[some].size)
-        np.matmul(weights, flat, out=blocks[:, some].reshape(down * across, -1))
+        multiply(weights, flat, blocks[:, some].reshape(down * across, -1))
     blocks += mean.astype(dtype, copy=False)
     return from_samples(blocks, down * mean.shape[0], across * mean.shape[1])[0, trim_y, trim_x]
+
+
+def _multiply_on_this_thread(left: Array, right: Array, out: Array) -> None:
+    """Multiply in pieces too small for OpenBLAS's threads, which a decomposition may hold long."""
+    (rows, k), area = left.shape, max(1, _UNTHREADED_PRODUCT // len(right))
+    width = min(right.shape[1], max(math.isqrt(area), area // rows))
+    height = min(rows, area // width)
+    even = rows // height * height
+    stacked = left[:even].reshape(-1, height, k)
+    for start in range(0, right.shape[1], width):
+        part, target = right[:, start : start + width], out[:, start : start + width]
+        np.matmul(stacked, part, out=target[:even].reshape(len(stacked), height, -1))
+        np.matmul(left[even:], part, out=target[even:])
 
 
 def _touched(span: slice, side: int, count: int) -> tuple[slice, slice, slice]:
@@ -292,7 +313,9 @@ def _sum_across(picture: Array, across: int) -> Array:
         return picture.reshape(height, -1, across, channels).sum(axis=2)
     # With few channels, a product is many times quicker than a sum along the middle axis.
     ones = np.tile(np.eye(channels, dtype=np.float32), (across, 1))
-    return (picture.reshape(-1, len(ones)) @ ones).reshape(height, -1, channels)
+    sums = np.empty((picture.size // len(ones), channels), np.float32)
+    _multiply_on_this_thread(picture.reshape(-1, len(ones)), ones, sums)
+    return sums.reshape(height, -1, channels)
 
 
 def sketch(raster: Raster, longest: int) -> Array:

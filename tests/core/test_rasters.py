@@ -73,3 +73,14 @@ def test_a_sum_can_start_from_that_of_another_k(block, before, k, power):
         assert np.allclose(
             new.values_after(other, other.values(patch), patch), expected[:2, :2], atol=1e-4
         )
+
+
+@pytest.mark.parametrize(
+    ("block", "grid"), [((1, 301), (203, 1)), ((70, 90), (1, 1)), ((8, 8), (9, 31))]
+)
+def test_the_screen_gets_the_same_values_as_an_export(block, grid):
+    random, size = np.random.default_rng(0), tuple(np.multiply(block, grid))
+    basis = Basis(random.random((*block, 3)), random.random((60, *block, 3)))
+    picture = Sum(basis, random.random((*grid, 60)), size)
+    on_screen = picture.values(Patch.covering(size, (0, size[0], 0, size[1]), 1))
+    assert np.allclose(on_screen, whole(picture, np.dtype(float)))

@@ -85,8 +85,9 @@ def is_slow(scene: Scene, patch: Patch) -> bool:
     raster = scene.right.raster if scene.right else None
     if raster is None or isinstance(raster, Pixels):
         return False
-    has_many_terms = isinstance(raster, Sum) and raster.scores.size > 4 * _DRAFT_PIXELS
-    return has_many_terms or patch.coarsened(_DRAFT_PIXELS) != patch
+    if isinstance(raster, Sum) and raster.scores.size > _DRAFT_PIXELS // 2:
+        return True
+    return patch.coarsened(_DRAFT_PIXELS) != patch
 
 
 def render(request: FrameRequest) -> Frame:

@@ -105,7 +105,7 @@ def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, target):
         QApplication.sendEvent(window.windowHandle(), event)
     settle(window)
     workspace = window.app.document.workspace
-    opened = workspace.ellipses.photo if target == "ellipseCanvas" else workspace.images.source
+    opened = workspace.ellipses.photos[0] if target == "ellipseCanvas" else workspace.images.source
     assert opened.name == "camera.png"
 
 
