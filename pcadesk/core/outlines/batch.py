@@ -56,10 +56,11 @@ def in_image(places: Array, shape: tuple[int, ...], margin: Array | float = 0) -
     return (np.minimum(x, shape[1] - x) >= margin) & (np.minimum(y, shape[0] - y) >= margin)
 
 
-def median(values: Array, valid: Array) -> Array:
-    """Return the upper median (n, 1) of the valid values of each row (n, k), or else infinity."""
+def quantile(values: Array, valid: Array, share: float = 0.5) -> Array:
+    """Return a quantile (n, 1) of the valid values of each row (n, k), or 0 if there are none."""
+    count = valid.sum(axis=1)
     ordered = np.sort(np.where(valid, values, np.inf), axis=1)
-    return np.take_along_axis(ordered, valid.sum(axis=1, keepdims=True) // 2, axis=1)
+    return np.where(count, ordered[np.arange(len(count)), (count * share).astype(int)], 0)[:, None]
 
 
 def peak_offset(values: Array, index: Array) -> Array:

@@ -29,6 +29,11 @@ _LEAST_WIDTH = 0.8
 """In pixels. Sampling and interpolation leave no edge much sharper."""
 
 
+_SHARED = 2
+"""Over how many pixels neighbouring stretches share their noise. That makes them scatter less than
+their errors warrant, so their distances from the fit are raised by this share of their length."""
+
+
 @dataclass(frozen=True)
 class Edge:
     """What an object's outline looks like."""
@@ -72,20 +77,26 @@ def examine(image: Array, places: Array, normals: Array, size: float) -> Edge:
     return Edge(tuple((weights * (-sign if rim and back > at else sign)).tolist()), rim)
 
 
-def refine(image: Array, ellipses: Array, edge: Edge) -> tuple[Array, Array, Array]:
-    """Return better ellipses, edge points (n, k) and which of them are good.
+class Refined(NamedTuple):
+    ellipses: Array
+    points: Array
+    good: Array
+    """(n, k): which of the points lie on the edge."""
+    agreement: Array
+    """(n,): from 0 to 1, how closely all of the outline follows the edge."""
 
-    The ellipses should be of about one size, since that sets the number of points.
-    """
+
+def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
+    """Measure `count` edge points around each of the rough ellipses."""
+    size = batch.radius(ellipses)[:, None]
+    width = np.maximum(size / 14, 1.1)
     if edge.rim:
-        ellipses = _onto_crest(image, ellipses, edge)
-    perimeter = 2 * math.pi * float(ellipses[:, 1].real.mean())
-    count = int(np.clip(perimeter / 7, 10, 32))
-    width = np.maximum(batch.radius(ellipses)[:, None] / 14, 1.5 if edge.rim else 1.1)
+        ellipses, width = _onto_crest(image, ellipses, edge), np.maximum(size / 40, 1.6)
+    length = 2 * np.pi * ellipses[:, 1:2].real / count
     for left in reversed(range(3 + int(math.log2(max(width.max() / 2, 1))))):
         b = batch.semi_axes(ellipses)[1][:, None]
         unit = np.maximum(np.minimum(width, b / 3.5), _LEAST_WIDTH)
-        each = int(np.clip(perimeter / count / (2.5 if left else 1.1), 1, 5 if left else 31)) | 1
+        each = int(np.clip(length.mean() / (3 if left else 1.3), 3, 5 if left else 31)) | 1
         even = _even_turns(ellipses, count * each)
         places, normals = (z.reshape(-1, count, each) for z in batch.outline(ellipses, even))
         speed = np.abs(normals)
@@ -96,26 +107,16 @@ def refine(image: Array, ellipses: Array, edge: Edge) -> tuple[Array, Array, Arr
         points = places + normals * found.offset * unit
         good = _strong(found, batch.in_image(places, image.shape, 2 * unit))
         ellipses, distance = batch.fit(ellipses, points, good * 1.0, 1.5 * unit + 0.02 * b, 1e-4)
-        scatter = 1.48 * batch.median(np.abs(distance), good).clip(max=b)
+        scatter = 1.48 * batch.quantile(np.abs(distance), good).clip(max=b)
         good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.35 * b)
         blur = unit * _blur(found, good, edge.rim)
         width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.6)
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
-    return ellipses, points + normals * np.minimum(curvature * blur**2 / 2, blur / 2), good
-
-
-def contrast(image: Array, ellipses: Array, edge: Edge) -> Array:
-    """Return by how much the picture typically falls just outside each ellipse."""
-    places, normals = batch.outline(ellipses, batch.turns(24))
-    depth = np.maximum(batch.semi_axes(ellipses)[1][:, None] / 4, 2.5)
-    values = np.dot(
-        _profiles(image, places, np.sign(normals) * depth, np.linspace(-1, 1, 9)), edge.weights
-    )
-    fall = values[..., :5].mean(axis=2) - values[..., 6:].mean(axis=2)
-    if edge.rim:
-        fall = values[..., 4] - values[..., -2:].mean(axis=2)
-    return batch.median(fall, batch.in_image(places, image.shape))[:, 0]
+    outwards = curvature * blur**2 / (2 + curvature * blur)
+    outwards += _SHARED / length * distance * good
+    agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
+    return Refined(ellipses, points + normals * outwards, good, agreement)
 
 
 def snap(image: Array, places: Array, normals: Array, size: float) -> Array:
@@ -202,7 +203,10 @@ def _filters(rim: bool) -> Array:
         return values / values.sum(axis=0)
 
     if rim:
-        kernels = [x * bell(1.1), *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
+        # Neither a slope nor unequal levels on the two sides may move the crest.
+        inner, outer, ramp = x * bell(0.8), x * bell(1.6), np.tanh(x / 1.25)
+        matched = inner - outer * (ramp * inner).sum(axis=0) / (ramp * outer).sum(axis=0)
+        kernels = [matched, *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
     else:
         kernels = [bell(1.1) - bell(2.2), *(-x / s * bell(s) for s in (0.7, 1.6))]
     return np.hstack([kernel - bell(2.2) * kernel.sum(axis=0) for kernel in kernels])
@@ -210,7 +214,7 @@ def _filters(rim: bool) -> Array:
 
 def _strong(found: Crossings, seen: Array) -> Array:
     """Return which stretches (n, k) have an edge. A far weaker one than the rest is hidden."""
-    return seen & (found.wide > 0.25 * batch.median(found.wide, seen & (found.wide > 0)))
+    return seen & (found.wide > 0.25 * batch.quantile(found.wide, seen & (found.wide > 0)))
 
 
 def _blur(found: Crossings, good: Array, rim: bool) -> Array:
@@ -222,7 +226,7 @@ def _blur(found: Crossings, good: Array, rim: bool) -> Array:
 @cache
 def _blur_table(rim: bool) -> tuple[Array, Array]:
     """Return the ratio of the narrow to the wide response for ideal edges, and their widths."""
-    widths = np.geomspace(3, 0.3, 24)
+    widths = np.geomspace(2, 0.3, 24)
     x = _ACROSS / widths[:, None] / math.sqrt(2)
     found = _locate(np.exp(-(x**2)) if rim else np.vectorize(math.erfc)(x), rim)
     return found.narrow / found.wide, widths

@@ -5,7 +5,6 @@ first pixel from 0 to 1.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from pcadesk.core.ellipse import Ellipse, EllipseFit, FitWarning, fit_ellipse
 from pcadesk.core.errors import InputError
 from pcadesk.core.outlines import batch, edges
 from pcadesk.core.outlines.edges import Edge
-from pcadesk.core.outlines.search import RADII, Candidates, Level, Pyramid, binned, binning_for
+from pcadesk.core.outlines.search import RADII, RAYS, Candidates, Level, Pyramid, binned, binning_for
 from pcadesk.core.progress import Progress, silent, subprogress
 
 if TYPE_CHECKING:
@@ -33,6 +32,10 @@ _SIGNIFICANT = 9
 _LEAST_SUPPORT = 0.45
 _CLEAR_SUPPORT = 0.65
 _BATCH = 256
+_DISC = np.sqrt((np.arange(48) + 0.5) / 48) * np.exp(2.39996j * np.arange(48))
+"""Places that fill the unit disc evenly."""
+PEN,POW,SIG=.02,1,7
+CLEAR,LOW,HID,ACC,SEED,CON=.7,.25,.6,.4,.09,.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Example:
     ellipse: Ellipse
     edge: Edge
     contrast: float
+    clarity: float
 
 
 def find_ellipse(image: "ArrayLike", at: Sequence[float]) -> EllipseFit:
@@ -85,14 +89,18 @@ def find_outline(image: "ArrayLike", at: Sequence[float]) -> Outline:
     pixels = _checked(image)
     click = _checked_place(at, pixels.shape)
     found = _around(pixels, click)
-    found = found[(batch.reach(found.ellipses, np.array(click))[:, 0] < 1.05) & _stands_out(found)]
-    merit = found.support * (1 - 2 / batch.radius(found.ellipses)) * (1 - 4 / found.significance)
-    found = found[np.array(_distinct(found.ellipses, merit, nested=True), int)]
-    merit = found.support * (1 - 2 / batch.radius(found.ellipses)) * (1 - 4 / found.significance)
-    clear = merit > 0.8 * merit.max(initial=0)
-    for index in np.argsort(np.where(clear, -1 / batch.radius(found.ellipses), 1 - merit))[:3]:
+    around = batch.reach(found.ellipses, np.array(click))[:, 0] < 1.05
+    found = found[around & (found.significance > _SIGNIFICANT) & (found.support > _LEAST_SUPPORT)]
+    size = batch.radius(found.ellipses)
+    merit = found.support * found.clarity * (1 - 1 / size) * (1 - 3 / found.significance)
+    order = _distinct(found.ellipses, merit, nested=True)
+    clear = [index for index in order if merit[index] > CLEAR * merit[order[0]]]
+    for index in list(dict.fromkeys([*sorted(clear, key=size.__getitem__), *order]))[:3]:
         edge = _examine(pixels, found.ellipses[index])
-        for outline in _measure(pixels, found[np.array([index])], edge):
+        # Full resolution decides between rival outlines of the same object.
+        rivals = np.flatnonzero((_shared(found.ellipses[index], found.ellipses) > 0.5) & (merit > 0.7 * merit[index]) & (merit <= merit[index]) & (found.signs == found.signs[index]))
+        rivals = rivals[_distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]
+        for outline in _measure(pixels, found[rivals], edge):
             return outline
     raise InputError(f"There is no outline around ({click.real:.0f}, {click.imag:.0f}).")
 
@@ -103,8 +111,12 @@ def describe(image: "ArrayLike", points: Array) -> Example:
     fit = fit_ellipse(points, "geometric")
     row = batch.as_row(fit)
     edge = _examine(pixels, row)
-    contrast = edges.contrast(pixels, row[None], edge).item()
-    return Example(Ellipse(fit.center, fit.a, fit.b, fit.angle), edge, contrast)
+    binning, contrast, clarity = binning_for(fit.b), 0.0, 1.0
+    if level := _level(pixels, _window(row[0], fit.a + 6 * binning), binning, edge):
+        flank = row[None] + (0, edge.rim * 1.3 * binning, 0)
+        found = Pyramid([level], pixels.shape).judge(flank, np.zeros(1, int), np.ones(1))
+        contrast, clarity = found.contrast.item(), max(found.clarity.item(), 0.5)
+    return Example(Ellipse(fit.center, fit.a, fit.b, fit.angle), edge, contrast, clarity)
 
 
 def find_similar(
@@ -180,7 +192,7 @@ def _checked_place(at: Sequence[float], shape: tuple[int, ...]) -> complex:
     return complex(x, y)
 
 
-def _window(center: complex, half: float, binning: int) -> tuple[slice, slice]:
+def _window(center: complex, half: float) -> tuple[slice, slice]:
     half = min(half, 1e9)
     rows, columns = (
         slice(max(int(middle - half), 0), max(int(middle + half), 0))
@@ -219,7 +231,7 @@ def _around(pixels: Array, click: complex) -> Candidates:
         if radius > max(0.6 * min(pixels.shape[:2]), RADII[0]):
             break
         if not levels or levels[-1].binning != binning:
-            level = _level(pixels, _window(click, 40 * binning, binning), binning, None)
+            level = _level(pixels, _window(click, 40 * binning), binning, None)
             if level is None:
                 break
             levels.append(level)
@@ -254,13 +266,13 @@ def _like(pixels: Array, example: Example, within: float, progress: Progress) ->
         progress(0.3 * len(seeds) / 8)
         binning = binning_for(radius)
         if not levels or levels[-1].binning != binning:
-            window = _window(complex(*model.center), within, binning)
+            window = _window(complex(*model.center), within)
             if (level := _level(pixels, window, binning, example.edge)) is None:
                 break
             levels.append(level)
         for sign in signs:
             centers, share = levels[-1].centers(radius, sign)
-            seeds.append(_circles(centers[share > 0.14 / math.sqrt(aspect)], radius))
+            seeds.append(_circles(centers[share > SEED / math.sqrt(aspect)], radius))
             if binning == binning_for(model.b) and radius >= model.b / 1.5:
                 seeds[-1] = np.vstack([seeds[-1], batch.as_row(model)])
             kinds += [(len(levels) - 1, sign)] * len(seeds[-1])
@@ -272,41 +284,70 @@ def _like(pixels: Array, example: Example, within: float, progress: Progress) ->
             ellipses = pyramid.trace(ellipses, kind[0], kind[1], wide)
         parts.append(vars(pyramid.judge(ellipses, *kind)).values())
     found = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+    return _select(found, example)
+
+
+def _select(found: Candidates, example: Example) -> Candidates:
+    """Return the best candidate for each object that resembles the example."""
     a, b = batch.semi_axes(found.ellipses)
-    unlike = np.abs(np.log(np.sqrt(a * b) / size))
-    alike = (unlike < math.log(2.1)) & (a / b < 1.3 + aspect) & _stands_out(found)
-    alike &= example.edge.rim | (
-        edges.contrast(pixels, found.ellipses, example.edge) > 0.15 * example.contrast
-    )
-    merit = found.support - 0.15 * unlike
-    return found[alike][np.array(_distinct(found.ellipses[alike], merit[alike]), int)]
+    model = example.ellipse
+    unlike = np.log([np.sqrt(a * b / (model.a * model.b)), a / b / (model.a / model.b)]).T
+    alike = (np.abs(unlike[:, 0]) < math.log(2.2)) & (unlike[:, 1] < 1.2) & (found.support > LOW)
+    alike &= (found.significance > SIG) & (found.contrast > CON * example.contrast)
+    found, unlike = found[alike], unlike[alike]
+    merit = found.support * (found.clarity / example.clarity).clip(0, 1) ** POW
+    # The clear objects tell which sizes and shapes are usual. Others need a better outline.
+    clear = np.vstack([(0, 0), unlike[merit > 0.8]])
+    deviations = (unlike - np.median(clear, axis=0)) / np.hypot(clear.std(axis=0), 0.12)
+    merit -= np.minimum(PEN * np.square(deviations).sum(axis=1), 0.3)
+    order = np.array(_distinct(found.ellipses, merit), int)
+    found, merit = found[order], merit[order]
+    # A gap in an outline is partly excused where a good object lies over it or against it.
+    first, second = _neighbours(found.ellipses)
+    places = batch.outline(found.ellipses, RAYS)[0]
+    covers = batch.reach(found.ellipses[second], places[first]) < 1.15
+    excuse = np.zeros(places.shape)
+    np.maximum.at(excuse, first, covers * merit[second, None].clip(max=HID))
+    return found[merit + (found.gaps * excuse).sum(axis=1) > ACC]
 
 
-def _stands_out(found: Candidates) -> Array:
-    return (found.significance > _SIGNIFICANT) & (found.support > _LEAST_SUPPORT)
+def _neighbours(ellipses: Array) -> tuple[Array, Array]:
+    """Return the pairs of ellipses that may touch, both ways round, in order of the first."""
+    a = batch.semi_axes(ellipses)[0]
+    cells = ellipses[:, 0] / (2.2 * a.max(initial=1))
+    keys = (np.floor(cells.imag) * 2**24 + np.floor(cells.real)).astype(np.int64)
+    order = np.argsort(keys)
+    rows = (keys[:, None] + 2**24 * np.arange(-1, 2)).ravel()  # Each is three cells wide.
+    start, stop = (np.searchsorted(keys[order], rows + side) for side in (-1, 2))
+    counts = stop - start
+    first = np.repeat(np.arange(len(rows)) // 3, counts)
+    second = order[np.arange(len(first)) + np.repeat(stop - np.cumsum(counts), counts)]
+    near = np.abs(ellipses[first, 0] - ellipses[second, 0]) < 1.1 * (a[first] + a[second])
+    near &= first != second
+    return first[near], second[near]
 
 
-def _distinct(ellipses: Array, merit: Array, nested: bool = False) -> list[int]:
+def _shared(ellipse: Array, others: Array, nested: bool = True) -> Array:
+    """Return the area that the others share with an ellipse, over that of the larger or smaller."""
+    inside = (batch.reach(ellipse[None], batch.outline(others, _DISC)[0]) < 1).mean(axis=1)
+    ratio = (batch.radius(others) / batch.radius(ellipse)) ** 2
+    return inside * (np.minimum if nested else np.maximum)(ratio, 1)
+
+
+def _distinct(ellipses: Array, merit: Array, nested: bool = False, most: float = 0.6) -> list[int]:
     """Return the ellipses, best first, that do not share most of their area with a better one.
 
     With `nested`, a small ellipse inside a large one counts as another object.
     """
-    disc = np.sqrt((np.arange(32) + 0.5) / 32) * np.exp(2.39996j * np.arange(32))
-    filling = batch.outline(ellipses, disc)[0]
-    cell = 2 * batch.semi_axes(ellipses)[0].max(initial=1)
-    keys = (ellipses[:, 0].real // cell + 1j * (ellipses[:, 0].imag // cell)).tolist()
-    grid = defaultdict(list)
-    for index, key in enumerate(keys):
-        grid[key].append(index)
-    area, free, kept = batch.radius(ellipses) ** 2, np.ones(len(ellipses), bool), []
+    first, second = _neighbours(ellipses)
+    starts = np.searchsorted(first, np.arange(len(ellipses) + 1))
+    free, kept = np.ones(len(ellipses), bool), []
     for index in np.argsort(-merit).tolist():
         if free[index]:
             kept.append(index)
-            cells = (keys[index] + x + y for x in (-1, 0, 1) for y in (-1j, 0, 1j))
-            near = np.array([other for key in cells for other in grid.get(key, ())])
-            shared = (batch.reach(ellipses[index, None], filling[near]) < 1).mean(axis=1)
-            whole = (np.maximum if nested else np.minimum)(area[near], area[index])
-            free[near[shared * area[near] > 0.6 * whole]] = False
+            near = second[starts[index] : starts[index + 1]]
+            if len(near := near[free[near]]):
+                free[near[_shared(ellipses[index], ellipses[near], nested) > most]] = False
     return kept
 
 
@@ -323,21 +364,26 @@ def _measure(
 ) -> list[Outline]:
     """Return the outlines of those candidates whose edge is still there at full resolution."""
     outlines: list[Outline] = []
-    octaves = np.log2(found.ellipses[:, 1].real / found.ellipses[:, 1].real.min(initial=1e9)) // 1
-    order = np.argsort(found.ellipses[:, 1].real)
-    for octave in np.unique(octaves):
-        alike = order[octaves[order] == octave]
-        for first in range(0, len(alike), 32):
+    refined, merits = [], []
+    size = found.ellipses[:, 1].real
+    # Where much is hidden, shorter stretches leave enough points.
+    counts = np.array([10, 16, 32])[np.searchsorted([16, 40], size / found.support.clip(0.5) ** 2)]
+    order = np.argsort(size)
+    for count in np.unique(counts).tolist():
+        alike = order[counts[order] == count]
+        for first in range(0, len(alike), 48):
             progress(len(outlines) / len(order))
-            some = found[alike[first : first + 32]]
-            ellipses, points, good = edges.refine(pixels, some.ellipses, edge)
+            some = found[alike[first : first + 48]]
+            ellipses, points, good, agreement = edges.refine(pixels, some.ellipses, edge, count)
             inside = batch.in_image(batch.outline(ellipses, batch.turns(64))[0], pixels.shape)
             share = good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
             doubtful = (some.support < _CLEAR_SUPPORT) | (share < 0.6)
-            for row in np.flatnonzero((good.sum(axis=1) > 5) & (share > 0.4)):
+            for row in np.flatnonzero((good.sum(axis=1) > 5) & (share > 0.3)):
                 marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
                 outlines.append(Outline(points[row, good[row], None].view(float), marks))
-    return outlines
+                refined.append(ellipses[row])
+                merits.append(agreement[row] + 0.3 * some.support[row])
+    return [outlines[row] for row in _distinct(np.reshape(refined, (-1, 3)), np.array(merits))]
 
 
 def _in_reading_order(outlines: list[Outline]) -> list[Outline]:

@@ -16,7 +16,7 @@ from pcadesk.core.outlines import batch
 
 RADII = tuple(3 * math.sqrt(2) ** step for step in range(24))
 """The sizes of object that are tried, in pixels."""
-_RAYS = batch.turns(32)
+RAYS = batch.turns(32)
 
 
 def binning_for(radius: float) -> int:
@@ -113,12 +113,23 @@ class Candidates:
 
     ellipses: Array
     levels: Array
-    support: Array
-    """The share of the outline within the image that has an edge along it."""
+    signs: Array
+    """+1 where the picture falls outwards, and −1 where it rises."""
+    edge: Array
+    """(n, rays): what each ray adds to the support."""
+    gaps: Array
+    """(n, rays): what each ray could have added, but did not."""
     significance: Array
-    """How many standard deviations of the noise that edge stands out by."""
+    """How many standard deviations of the noise the edge stands out by."""
+    clarity: Array
+    """From 0 to 1: how much calmer than the edge the picture is, on its calmer side."""
     contrast: Array
     """The edge's typical gradient, in the image's units."""
+
+    @property
+    def support(self) -> Array:
+        """The share of the outline within the image that has an edge along it."""
+        return self.edge.sum(axis=1)
 
     def __getitem__(self, index: Array) -> "Candidates":
         return Candidates(*(values[index] for values in vars(self).values()))
@@ -141,13 +152,13 @@ class Pyramid:
         count, step = (15, 0.1) if wide else (11, 0.07)
         factors = np.exp(step * (np.arange(count) - count // 2))
         center = ellipses[:, :1]
-        places, normals = batch.outline(ellipses, _RAYS)
+        places, normals = batch.outline(ellipses, RAYS)
         gradient = self._sample(levels, center, places - center, factors)
         inwards = (-signs[:, None] * normals.conj() / np.abs(normals)).astype(np.complex64)
         slope = (gradient * inwards[..., None]).real
         slope *= np.abs(slope) / (np.abs(gradient) + 1e-6)  # Slanting edges count for less.
         # Strong edges saturate, so that a complete outline beats a few bright spots.
-        typical = np.sort(slope.max(axis=2))[:, len(_RAYS) // 2, None, None]
+        typical = np.sort(slope.max(axis=2))[:, len(RAYS) // 2, None, None]
         evidence = slope / (np.abs(slope) + np.maximum(0.7 * typical, 2))
         path = _best_closed_path(evidence, 2 if wide else 1)
         weights = np.take_along_axis(evidence, path[..., None], axis=2)[..., 0].clip(0.01)
@@ -157,28 +168,30 @@ class Pyramid:
         return batch.fit(ellipses, center + (places - center) * found, weights, tolerance, 0.03)[0]
 
     def judge(self, ellipses: Array, levels: Array, signs: Array) -> Candidates:
-        places, normals = batch.outline(ellipses, _RAYS)
+        places, normals = batch.outline(ellipses, RAYS)
         lengths, binning = np.abs(normals), self._binnings[levels, None]
         normals /= lengths
         depth = np.maximum(0.25 * batch.semi_axes(ellipses)[1][:, None], 1.5 * binning)
-        gradient = self._sample(levels, places, normals * depth, np.array([-1, 0, 1]))
+        steps = np.array([0, -1, 1, -2.5, 2.5])
+        gradient = self._sample(levels, places, normals * depth, steps)
         gradient *= (-signs[:, None] * normals.conj())[..., None]
-        inside, slope, outside = np.moveaxis(gradient.real, 2, 0)
-        seen = batch.in_image(places, self._shape, binning)
-        typical = batch.median(slope, seen).clip(0, 1e9)
+        slope, inside, outside = (gradient[..., step].real for step in range(3))
+        strength, seen = np.abs(gradient) + 1e-6, batch.in_image(places, self._shape, binning)
+        typical = batch.quantile(slope, seen, 0.7).clip(1e-6)
         # An edge runs along the outline, is steepest on it, and is not far weaker than the rest.
-        aligned = (slope.clip(0) / (np.abs(gradient[..., 1]) + 1e-6)) ** 8
-        peaked = ((slope - np.maximum(inside, outside)) / (0.15 * np.abs(slope) + 1e-6)).clip(0, 1)
-        strong = (slope / np.maximum(0.3 * typical, 2)).clip(0, 1)
+        aligned = (np.maximum(slope, 0) / strength[..., 0]) ** 8
+        peaked = ((slope - np.maximum(inside, outside)) / (0.15 * strength[..., 0])).clip(0, 1)
+        strong = (slope / np.maximum(0.25 * typical, 2)).clip(0, 1)
         lengths *= seen
-        visible = lengths.sum(axis=1) + 1e-9
-        support = (aligned * peaked * strong * lengths).sum(axis=1) / visible
-        support *= (seen.mean(axis=1) / 0.6).clip(max=1) ** 0.5
+        visible = lengths.sum(axis=1, keepdims=True) + 1e-9
+        shares = lengths / visible * np.minimum(seen.mean(axis=1, keepdims=True) / 0.6, 1) ** 0.5
+        edge = aligned * peaked * strong * shares
         # After the smoothing, noise is independent about every 3.5 pixels.
-        independent = np.minimum(visible * 2 * np.pi / len(_RAYS) / binning[:, 0] / 3.5, len(_RAYS))
-        significance = typical[:, 0] * np.sqrt(independent)
-        contrast = typical[:, 0] * self._noises[levels]
-        return Candidates(ellipses, levels, support, significance, contrast)
+        independent = np.minimum(visible * 2 * np.pi / len(RAYS) / binning / 3.5, len(RAYS))
+        significance = (slope.clip(0, typical) * lengths / visible * np.sqrt(independent)).sum(axis=1)
+        calm = np.minimum(*(batch.quantile(strength[..., step], seen) for step in (3, 4)))
+        clarity, contrast = (1 - (calm - 1.2).clip(0) / typical)[:, 0], typical[:, 0] * self._noises[levels]
+        return Candidates(ellipses, levels, signs, edge, shares - edge, significance, clarity, contrast)
 
     def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
         """Return the gradient (n, k, steps) at start + step · direction, bilinearly."""
