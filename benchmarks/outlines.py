@@ -42,7 +42,9 @@ def photographed(random, scene, blur=1.0, grain=0.0):
     y, x = np.mgrid[: len(scene), : len(scene.T)] / max(scene.shape) - 0.5
     noise = ndimage.gaussian_filter(random.normal(size=scene.shape), grain)
     background = 120 + random.uniform(-40, 40) * x + random.uniform(-40, 40) * y
-    return background + CONTRAST * ndimage.gaussian_filter(scene, blur) + NOISE * noise / noise.std()
+    return (
+        background + CONTRAST * ndimage.gaussian_filter(scene, blur) + NOISE * noise / noise.std()
+    )
 
 
 def one_object(random, least, most, kind="step", grain=0.0):
@@ -91,7 +93,9 @@ def watershed(picture, radius, mask=None):
         if region.area > 0.5 * radius**2:
             contour = max(measure.find_contours(np.pad(region.image, 1), 0.5), key=len)
             with warnings.catch_warnings(action="ignore"):
-                model = measure.EllipseModel.from_estimate((contour + region.bbox[:2] - 0.5)[:, ::-1])
+                model = measure.EllipseModel.from_estimate(
+                    (contour + region.bbox[:2] - 0.5)[:, ::-1]
+                )
             if model:
                 found.append(Ellipse(tuple(model.center), *model.axis_lengths, model.theta))
     return found

@@ -1,8 +1,8 @@
 """The outlines of roughly elliptical objects in a picture, from one place inside one of them."""
 
+from pcadesk.core.outlines.candidates import Example
 from pcadesk.core.outlines.finding import (
     MARKS,
-    Example,
     Outline,
     describe,
     find_all,

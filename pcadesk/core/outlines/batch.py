@@ -22,6 +22,10 @@ def as_row(ellipse: Ellipse) -> Array:
     return np.array([complex(*ellipse.center), (ellipse.a + ellipse.b) / 2, stretch])
 
 
+def circles(centers: Array, radius: float) -> Array:
+    return np.column_stack([centers, np.full(len(centers), radius), np.zeros(len(centers))])
+
+
 def semi_axes(ellipses: Array) -> tuple[Array, Array]:
     mean, half_difference = ellipses[..., 1].real, np.abs(ellipses[..., 2])
     return mean + half_difference, mean - half_difference

@@ -18,7 +18,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.outlines import batch
-from pcadesk.core.outlines.search import bilinear, without_gaps
+from pcadesk.core.outlines.sampling import bilinear, principal_colour, without_gaps
 
 _STEP = 2 / 3
 _ACROSS = _STEP * np.arange(-10, 11)
@@ -53,15 +53,6 @@ class Crossings(NamedTuple):
     """The responses of a narrow and a wide filter. Their ratio tells the blur."""
 
 
-def principal_colour(differences: Array) -> Array:
-    """Return the unit mix of channels (c,) in which differences (..., c) are greatest."""
-    rows = differences.reshape(-1, differences.shape[-1])
-    if rows.shape[1] == 1:
-        return np.ones(1, np.float32)
-    rows = rows / (np.abs(rows).max() or 1)
-    return np.linalg.eigh(rows.T @ rows).eigenvectors[:, -1].astype(np.float32)
-
-
 def examine(image: Array, places: Array, normals: Array, size: float) -> Edge:
     """Return the kind of edge near places (k,) on the outline of an object of that half-width."""
     near, thickest = max(2.5, size / 4), min(0.6 * size, max(7, 0.15 * size))
@@ -82,6 +73,8 @@ class Refined(NamedTuple):
     points: Array
     good: Array
     """(n, k): which of the points lie on the edge."""
+    scatter: Array
+    """(n,): the typical distance of the points from the ellipse, over its half-width."""
     agreement: Array
     """(n,): from 0 to 1, how closely all of the outline follows the edge."""
 
@@ -114,9 +107,9 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
     outwards = curvature * blur**2 / (2 + curvature * blur)
-    outwards += _SHARED / length * distance * good
+    outwards += _SHARED / length * distance.clip(-0.7, 0.7)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
-    return Refined(ellipses, points + normals * outwards, good, agreement)
+    return Refined(ellipses, points + normals * outwards, good, (scatter / (b + 3))[:, 0], agreement)
 
 
 def snap(image: Array, places: Array, normals: Array, size: float) -> Array:

@@ -8,41 +8,17 @@ ellipse is fitted to the path, and the search is repeated around that ellipse.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.outlines import batch
+from pcadesk.core.outlines.sampling import bilinear, binned, principal_colour
+from pcadesk.core.progress import Progress, silent
 
-RADII = tuple(3 * math.sqrt(2) ** step for step in range(24))
-"""The sizes of object that are tried, in pixels."""
 RAYS = batch.turns(32)
-
-
-def binning_for(radius: float) -> int:
-    """Return the power of two that brings a radius below 12 pixels."""
-    return 1 << max(int(math.log2(radius / 5.9)), 0)
-
-
-def binned(image: Array, window: tuple[slice, slice], binning: int, most: int) -> Array:
-    """Return the means (h, w, c) of square blocks, of which at most `most`² pixels are read."""
-    count = min(binning, most)
-    stride = binning // count
-    pixels = image[window][stride // 2 :: stride, stride // 2 :: stride]
-    height, width = pixels.shape[0] // count * count, pixels.shape[1] // count * count
-    rows = pixels[:height:count, :width].astype(np.result_type(pixels, np.float32))
-    for first in range(1, count):
-        rows += pixels[first:height:count, :width]
-    sums = sum((rows[:, first::count] for first in range(1, count)), rows[:, ::count])
-    return without_gaps(sums / count**2)
-
-
-def without_gaps(values: Array) -> Array:
-    """Replace NaN and infinity by the median of the rest."""
-    finite = np.isfinite(values)
-    if finite.all():
-        return values
-    return np.where(finite, values, np.median(values[finite]) if finite.any() else 0)
+_BATCH = 256
 
 
 class Level:
@@ -66,6 +42,29 @@ class Level:
         inner /= noise
         self.noise = noise * span
         self._edges = self._thin_edges()
+
+    @classmethod
+    def of(
+        cls, image: Array, binning: int, center: complex, half: float, weights: Sequence[float] = ()
+    ) -> Self | None:
+        """Return the level of a square around a place, or None if it has too few pixels.
+
+        The channels are mixed by the weights, or else so that the square's edges are strongest.
+        """
+        left, top, right, bottom = (
+            max(int(middle + side), 0) for side in (-half, half) for middle in (center.real, center.imag)
+        )
+        pixels = image[top:bottom, left:right]
+        if min(pixels.shape[:2]) < 6 * binning:
+            return None
+        values = binned(pixels, binning)
+        mix = np.array(weights, np.float32) if weights else principal_colour(
+            np.concatenate([values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]])
+        )
+        # Whole numbers turn a smooth background into steps of 1, which are not edges.
+        some = image[:: 1 + len(image) // 32, :: 1 + image.shape[1] // 32]
+        rounded = image.dtype.kind in "ui" and int(some.max()) - int(some.min()) > 2
+        return cls(np.dot(values, mix), complex(left, top), binning, 0.25 * rounded)
 
     def _thin_edges(self) -> tuple[Array, Array, Array]:
         """Return the places, directions and weights of the pixels that Canny's thinning keeps."""
@@ -107,12 +106,17 @@ def _binomial(values: Array) -> Array:
     return (values[:-2] + values[2:]) * 0.25 + values[1:-1] * 0.5
 
 
+class Seeds(NamedTuple):
+    ellipses: Array
+    level: int
+    sign: int
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Rough ellipses, each with how well the picture bears it out."""
 
     ellipses: Array
-    levels: Array
     signs: Array
     """+1 where the picture falls outwards, and −1 where it rises."""
     edge: Array
@@ -131,6 +135,10 @@ class Candidates:
         """The share of the outline within the image that has an edge along it."""
         return self.edge.sum(axis=1)
 
+    @property
+    def evidence(self) -> Array:
+        return self.support * self.significance
+
     def __getitem__(self, index: Array) -> "Candidates":
         return Candidates(*(values[index] for values in vars(self).values()))
 
@@ -147,7 +155,22 @@ class Pyramid:
         self._binnings = np.array([level.binning for level in levels])
         self._noises = np.array([level.noise for level in levels])
 
-    def trace(self, ellipses: Array, levels: Array, signs: Array, wide: bool) -> Array:
+    def search(
+        self, seeds: Sequence[Seeds], passes: Sequence[bool], progress: Progress = silent
+    ) -> Candidates:
+        """Trace outlines from the seeds, in wide (True) and narrow passes, and judge them."""
+        starts = np.concatenate([each.ellipses for each in seeds])
+        kinds = np.repeat([each[1:] for each in seeds], [len(each[0]) for each in seeds], axis=0)
+        parts = []
+        for first in range(0, len(starts), _BATCH):
+            progress(first / len(starts))
+            ellipses, (levels, signs) = starts[first:][:_BATCH], kinds[first:][:_BATCH].T
+            for wide in passes:
+                ellipses = self._trace(ellipses, levels, signs, wide)
+            parts.append(vars(self.judge(ellipses, levels, signs)).values())
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _trace(self, ellipses: Array, levels: Array, signs: Array, wide: bool) -> Array:
         """Return ellipses moved to the best closed edge, within a factor of 2 if `wide`, or 1.4."""
         count, step = (15, 0.1) if wide else (11, 0.07)
         factors = np.exp(step * (np.arange(count) - count // 2))
@@ -188,10 +211,17 @@ class Pyramid:
         edge = aligned * peaked * strong * shares
         # After the smoothing, noise is independent about every 3.5 pixels.
         independent = np.minimum(visible * 2 * np.pi / len(RAYS) / binning / 3.5, len(RAYS))
-        significance = (slope.clip(0, typical) * lengths / visible * np.sqrt(independent)).sum(axis=1)
+        significance = (slope.clip(0, typical) * lengths / visible * np.sqrt(independent)).sum(
+            axis=1
+        )
         calm = np.minimum(*(batch.quantile(strength[..., step], seen) for step in (3, 4)))
-        clarity, contrast = (1 - (calm - 1.2).clip(0) / typical)[:, 0], typical[:, 0] * self._noises[levels]
-        return Candidates(ellipses, levels, signs, edge, shares - edge, significance, clarity, contrast)
+        clarity, contrast = (
+            (1 - (calm - 1.2).clip(0) / typical)[:, 0],
+            typical[:, 0] * self._noises[levels],
+        )
+        return Candidates(
+            ellipses, signs, edge, shares - edge, significance, clarity, contrast
+        )
 
     def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
         """Return the gradient (n, k, steps) at start + step · direction, bilinearly."""
@@ -200,40 +230,6 @@ class Pyramid:
         height, width = self._sizes[levels].T[..., None, None]
         first = self._starts[levels, None, None]
         return bilinear(self._gradient, height, width, start, direction / binning, steps, first)
-
-
-def bilinear(
-    flat: Array,
-    height: Array | int,
-    width: Array | int,
-    start: Array,
-    direction: Array,
-    steps: Array,
-    first: Array | int = 0,
-) -> Array:
-    """Interpolate a picture, stored row by row from `first`, at start + step · direction.
-
-    Pixel centres lie at whole numbers. Beyond the border the picture keeps its last value.
-    """
-
-    def split(start: Array, direction: Array, size: Array | int) -> tuple[Array, Array]:
-        place = direction.astype(np.float32)[..., None] * steps.astype(np.float32)
-        place += start.astype(np.float32)[..., None]
-        last = np.float32(size - 1) * np.float32(1 - 1e-6)
-        np.minimum(np.maximum(place, 0, out=place), last, out=place)
-        whole = np.floor(place)
-        place -= whole
-        return whole.astype(np.intp), place[..., None] if flat.ndim == 2 else place
-
-    column, right = split(start.real, direction.real, width)
-    row, down = split(start.imag, direction.imag, height)
-    index: Array = row * width + column + first
-    rows = []
-    for _ in range(2):
-        left = flat.take(index, axis=0).astype(np.result_type(flat, np.float32), copy=False)
-        rows.append(left + right * (flat[1:].take(index, axis=0) - left))
-        index += width
-    return rows[0] + down * (rows[1] - rows[0])
 
 
 def _best_closed_path(evidence: Array, jump: int) -> Array:
