@@ -66,15 +66,16 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
     found = Pyramid(levels, image.shape).search(seeds, (True, True, False))
     inside = batch.reach(found.ellipses, np.array(click))[:, 0] < 1.05
     found = found[inside & (found.evidence > _LEAST_EVIDENCE) & (found.support > 0.45)]
-    size = batch.radius(found.ellipses)
-    merit = found.support * found.clarity * (1 - 1 / size) * (1 - 3 / found.significance)
+    size, (a, b) = batch.radius(found.ellipses), batch.semi_axes(found.ellipses)
+    # Small, faint and long ellipses fit by chance more easily.
+    merit = (1 - 1 / size) * (1 - 3 / found.significance) * (b / a) ** 0.25
+    merit *= found.support * found.clarity
     order = distinct(found.ellipses, merit, nested=True)
     # Of nested outlines, such as a pupil and an iris, a clear inner one is more likely meant.
     inner = (size[order[:1]] / size[order]).clip(max=4) ** (found.support[order] - 0.5).clip(0, 0.22)
     for best in order[np.argsort(-merit[order] * inner)[:3]]:
-        same = (_shared(found.ellipses[best], found.ellipses, nested=True) > 0.5) & (
-            found.signs == found.signs[best]
-        )
+        same = _shared(found.ellipses[best], found.ellipses, nested=True) > 0.5
+        same &= (found.signs == found.signs[best]) & (size < 1.05 * size[best])
         rivals = np.flatnonzero(same & (merit > 0.7 * merit[best]) & (merit <= merit[best]))
         yield found[rivals[distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]]
 

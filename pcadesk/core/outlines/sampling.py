@@ -11,7 +11,7 @@ def binned(pixels: Array, binning: int) -> Array:
     stride = binning // count
     pixels = pixels[stride // 2 :: stride, stride // 2 :: stride]
     height, width = pixels.shape[0] // count * count, pixels.shape[1] // count * count
-    rows = pixels[:height:count, :width].astype(np.result_type(pixels, np.float32))
+    rows = pixels[:height:count, :width].astype(_float_type(pixels))
     with np.errstate(invalid="ignore", over="ignore"):
         for first in range(1, count):
             rows += pixels[first:height:count, :width]
@@ -68,7 +68,12 @@ def bilinear(
         for index in (index, index + width)
         for shift in (0, 1)
     )
-    a, b, c, d = (each.astype(np.result_type(flat, np.float32), copy=False) for each in corners)
+    a, b, c, d = (each.astype(_float_type(flat), copy=False) for each in corners)
     a += right * (b - a)
     c += right * (d - c)
     return a + down * (c - a)
+
+
+def _float_type(values: Array) -> np.dtype:
+    """Return the quickest type that keeps the digits. Linear algebra takes no long doubles."""
+    return np.result_type(np.float64 if values.itemsize > 8 else values.dtype, np.float32)

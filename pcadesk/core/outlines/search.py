@@ -19,6 +19,7 @@ from pcadesk.core.progress import Progress, silent
 
 RAYS = batch.turns(32)
 _BATCH = 256
+DBG=0
 
 
 class Level:
@@ -37,7 +38,7 @@ class Level:
         slope = complex(*np.sort([some.real, some.imag])[:, len(some) // 2])
         # The lengths of noise gradients follow Rayleigh's law, with a lower quartile of 0.76 σ.
         quartile = np.sort(np.abs(some - slope))[len(some) // 4]
-        noise = max(float(quartile) / 0.76, least_noise / span, 1e-3)
+        noise = max(float(quartile) / 0.76, least_noise / span, 1e-5)
         inner -= slope
         inner /= noise
         self.noise = noise * span
@@ -62,9 +63,11 @@ class Level:
             np.concatenate([values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]])
         )
         # Whole numbers turn a smooth background into steps of 1, which are not edges.
-        some = image[:: 1 + len(image) // 32, :: 1 + image.shape[1] // 32]
-        rounded = image.dtype.kind in "ui" and int(some.max()) - int(some.min()) > 2
-        return cls(np.dot(values, mix), complex(left, top), binning, 0.25 * rounded)
+        # Noise softens them.
+        least_noise, some = 0.0, image[:: 1 + len(image) // 16]
+        if image.dtype.kind in "ui" and int(some.max()) - int(some.min()) > 2:
+            least_noise = 1.1 if np.mean(some[:, 1:] == some[:, :-1]) > 0.85 else 0.25
+        return cls(np.dot(values, mix), complex(left, top), binning, least_noise)
 
     def _thin_edges(self) -> tuple[Array, Array, Array]:
         """Return the places, directions and weights of the pixels that Canny's thinning keeps."""
@@ -167,6 +170,12 @@ class Pyramid:
             ellipses, (levels, signs) = starts[first:][:_BATCH], kinds[first:][:_BATCH].T
             for wide in passes:
                 ellipses = self._trace(ellipses, levels, signs, wide)
+                # Seeds that have met go on as one.
+                steps = ellipses.view(float) / self._binnings[levels, None] * (1 if wide else 2) // 1
+                keys = np.column_stack([steps, levels, signs]) @ np.exp(np.arange(8.0))
+                once = np.unique(keys, return_index=True)[1]
+                ellipses, levels, signs = ellipses[once], levels[once], signs[once]
+                if DBG: print(len(keys),len(once),end=';')
             parts.append(vars(self.judge(ellipses, levels, signs)).values())
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -202,12 +211,15 @@ class Pyramid:
         strength, seen = np.abs(gradient) + 1e-6, batch.in_image(places, self._shape, binning)
         typical = batch.quantile(slope, seen, 0.7).clip(1e-6)
         # An edge runs along the outline, is steepest on it, and is not far weaker than the rest.
-        aligned = (np.maximum(slope, 0) / strength[..., 0]) ** 8
+        slant = np.maximum(gradient[..., 0].imag ** 2 - 1, 0)  # Less what noise adds.
+        aligned = (slope**2 / (slope**2 + slant + 1e-6)) ** 4
         peaked = ((slope - np.maximum(inside, outside)) / (0.15 * strength[..., 0])).clip(0, 1)
         strong = (slope / np.maximum(0.25 * typical, 2)).clip(0, 1)
         lengths *= seen
         visible = lengths.sum(axis=1, keepdims=True) + 1e-9
         shares = lengths / visible * np.minimum(seen.mean(axis=1, keepdims=True) / 0.6, 1) ** 0.5
+        # At so few pixels any blob looks round. A finer level judges it instead.
+        shares *= (binning == 1) | (batch.radius(ellipses)[:, None] > 4.5 * binning)
         edge = aligned * peaked * strong * shares
         # After the smoothing, noise is independent about every 3.5 pixels.
         independent = np.minimum(visible * 2 * np.pi / len(RAYS) / binning / 3.5, len(RAYS))
