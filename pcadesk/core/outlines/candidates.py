@@ -96,8 +96,10 @@ def like(image: Array, example: Example, within: float, progress: Progress) -> C
             centers, share = levels[-1].centers(radius, sign)
             starts = batch.circles(centers[share > 0.09 * math.sqrt(model.b / model.a)], radius)
             seeds.append(Seeds(np.vstack([starts, row]), len(levels) - 1, sign))
-    pyramid = Pyramid(levels, image.shape)
-    return _select(pyramid.search(seeds, (True, False, False), subprogress(progress, 0.3, 1)), example)
+    # A long object takes two wide passes to reach from a circle.
+    passes = (True, True, False) if model.a > 1.5 * model.b else (True, False)
+    found = Pyramid(levels, image.shape).search(seeds, passes, subprogress(progress, 0.3, 1))
+    return _select(found, example)
 
 
 def _binning(radius: float) -> int:
@@ -129,7 +131,7 @@ def _select(found: Candidates, example: Example) -> Candidates:
     excused, borrowed = np.zeros((2, *found.edge.shape))
     np.maximum.at(excused, own, covered * merit[other, None].clip(max=0.6))
     np.maximum.at(borrowed, own, 1.0 * (covered & same_way & (other < own)[:, None]))
-    return found[merit + (found.gaps * excused - found.edge * borrowed).sum(axis=1) > 0.4]
+    return found[merit + (found.gaps * excused - found.edge * borrowed).sum(axis=1) > 0.42]
 
 
 def distinct(ellipses: Array, merit: Array, nested: bool = False, most: float = 0.6) -> Array:

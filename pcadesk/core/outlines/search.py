@@ -19,7 +19,6 @@ from pcadesk.core.progress import Progress, silent
 
 RAYS = batch.turns(32)
 _BATCH = 256
-DBG=0
 
 
 class Level:
@@ -66,7 +65,7 @@ class Level:
         # Noise softens them.
         least_noise, some = 0.0, image[:: 1 + len(image) // 16]
         if image.dtype.kind in "ui" and int(some.max()) - int(some.min()) > 2:
-            least_noise = 1.1 if np.mean(some[:, 1:] == some[:, :-1]) > 0.85 else 0.25
+            least_noise = 1.1 if np.mean(np.abs(np.diff(some * 1.0, 2, axis=1)) > 1) < 0.1 else 0.25
         return cls(np.dot(values, mix), complex(left, top), binning, least_noise)
 
     def _thin_edges(self) -> tuple[Array, Array, Array]:
@@ -170,12 +169,6 @@ class Pyramid:
             ellipses, (levels, signs) = starts[first:][:_BATCH], kinds[first:][:_BATCH].T
             for wide in passes:
                 ellipses = self._trace(ellipses, levels, signs, wide)
-                # Seeds that have met go on as one.
-                steps = ellipses.view(float) / self._binnings[levels, None] * (1 if wide else 2) // 1
-                keys = np.column_stack([steps, levels, signs]) @ np.exp(np.arange(8.0))
-                once = np.unique(keys, return_index=True)[1]
-                ellipses, levels, signs = ellipses[once], levels[once], signs[once]
-                if DBG: print(len(keys),len(once),end=';')
             parts.append(vars(self.judge(ellipses, levels, signs)).values())
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
