@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
             size = _scale(image, arguments.pixel_size)
             notes += image.notes
             if not outlines:
-                notes.append(f"{frame.name}: the object was not found.")
+                notes.append(f"{frame.name}: nothing was found.")
             for outline in outlines:
                 name, fit = str(len(measurements) + 1), outline.fit((size.x, size.y))
                 found = len(outline.points), size.unit, fit, frame.name, fit.warnings
@@ -123,7 +123,7 @@ def _find(
             else:
                 outlines = []
         except InputError as error:
-            raise InputError(f"{frame.name}: {error}") from None
+            raise InputError(f"{frame.path.name}: {error}") from None
         yield frame, image, outlines
 
 

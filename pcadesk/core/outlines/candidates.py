@@ -72,19 +72,24 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
     merit *= found.support * found.clarity
     order = distinct(found.ellipses, merit, nested=True)
     # Of nested outlines, such as a pupil and an iris, a clear inner one is more likely meant.
-    inner = (size[order[:1]] / size[order]).clip(max=4) ** (found.support[order] - 0.5).clip(0, 0.22)
+    inner = (size[order[:1]] / size[order]).clip(max=4) ** (found.support[order] - 0.5).clip(
+        0, 0.22
+    )
     for best in order[np.argsort(-merit[order] * inner)[:3]]:
         same = _shared(found.ellipses[best], found.ellipses, nested=True) > 0.5
         same &= (found.signs == found.signs[best]) & (size < 1.05 * size[best])
         rivals = np.flatnonzero(same & (merit > 0.7 * merit[best]) & (merit <= merit[best]))
         yield found[rivals[distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]]
 
+
 def like(image: Array, example: Example, within: float, progress: Progress) -> Candidates:
     """Return the objects that resemble the example, up to some way from it along x and y."""
     model, row = example.ellipse, batch.as_row(example.ellipse)
     levels: list[Level] = []
     seeds = []
-    radii = [r for r in 3 * 2 ** np.arange(0, 12, 0.5) if 0.55 * model.b < r < 2 * batch.radius(row)]
+    radii = [
+        r for r in 3 * 2 ** np.arange(0, 12, 0.5) if 0.55 * model.b < r < 2 * batch.radius(row)
+    ]
     for done, radius in enumerate(radii or [3]):
         progress(0.3 * done / max(len(radii), 1))
         binning = _binning(radius / example.zoom)

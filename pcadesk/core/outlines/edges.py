@@ -74,7 +74,7 @@ class Refined(NamedTuple):
     good: Array
     """(n, k): which of the points lie on the edge."""
     scatter: Array
-    """(n,): the typical distance of the points from the ellipse, over its half-width."""
+    """(n,): the points' distance from the ellipse over its half-width, allowing for noise."""
     agreement: Array
     """(n,): from 0 to 1, how closely all of the outline follows the edge."""
 
@@ -109,7 +109,8 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
     outwards = curvature * blur**2 / (2 + curvature * blur)
     outwards += _SHARED / length * distance.clip(-0.7, 0.7)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
-    return Refined(ellipses, points + normals * outwards, good, (scatter / (b + 3))[:, 0], agreement)
+    rms = np.sqrt((good * distance**2).sum(axis=1) / (good.sum(axis=1) - 5).clip(1))
+    return Refined(ellipses, points + normals * outwards, good, rms / (b[:, 0] + 6), agreement)
 
 
 def snap(image: Array, places: Array, normals: Array, size: float) -> Array:
@@ -117,17 +118,20 @@ def snap(image: Array, places: Array, normals: Array, size: float) -> Array:
     reach, blur = min(max(6, size / 4), 0.7 * size + 1), max(1, size / 30)
     along = 1j * normals[:, None] * np.arange(-1, 2)
     x, falls = _falls(image, places[:, None] + along, normals[:, None], reach, blur)
-    falls = falls.mean(axis=1)
-    fall = falls @ principal_colour(falls) * np.exp(-0.5 * (x / reach) ** 2)
+    falls = falls @ principal_colour(falls.mean(axis=1))
+    fall, noise = falls.mean(axis=1), 0.8 * np.median(np.abs(falls[:, 0] - falls[:, 2]))
     fall *= np.sign(fall.max(axis=1).sum() + fall.min(axis=1).sum()) or 1
-    moved = places + normals * x[fall.argmax(axis=1)]
-    edge, unit = examine(image, moved, normals, size), 1.5 * blur
+    stands_out = fall.max(axis=1) > 3.5 * noise
+    if stands_out.mean() < 0.25:
+        return places
+    moved = places + normals * x[(fall * np.exp(-0.5 * (x / reach) ** 2)).argmax(axis=1)]
+    edge, unit = examine(image, moved[stands_out], normals[stands_out], size), 1.5 * blur
     for _ in range(3):
         found = _cross(image, (moved[:, None] + along)[None], normals[None, :, None] * unit, edge)
         moved = moved + normals * unit * found.offset[0]
         good = _strong(found, batch.in_image(moved[None], image.shape))
         unit = max(unit * _blur(found, good, edge.rim).item(), _LEAST_WIDTH)
-    return np.where(good[0], moved, places)
+    return np.where(good[0] & stands_out, moved, places)
 
 
 def _profiles(image: Array, places: Array, directions: Array, steps: Array) -> Array:
@@ -206,8 +210,13 @@ def _filters(rim: bool) -> Array:
 
 
 def _strong(found: Crossings, seen: Array) -> Array:
-    """Return which stretches (n, k) have an edge. A far weaker one than the rest is hidden."""
-    return seen & (found.wide > 0.25 * batch.quantile(found.wide, seen & (found.wide > 0)))
+    """Return which stretches (n, k) have an edge all along. A far weaker one is hidden."""
+    typical = batch.quantile(found.wide, seen & (found.wide > 0))
+    hidden = found.wide <= 0.3 * typical
+    partly = (np.roll(hidden, 1, axis=1) | np.roll(hidden, -1, axis=1)) & (
+        found.wide < 0.7 * typical
+    )
+    return seen & ~hidden & ~partly
 
 
 def _blur(found: Crossings, good: Array, rim: bool) -> Array:

@@ -186,7 +186,7 @@ def _measure(
             fine = edges.refine(pixels, some.ellipses, edge, count)
             inside = batch.in_image(batch.outline(fine.ellipses, batch.turns(64))[0], pixels.shape)
             share = fine.good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
-            doubtful = (some.support < 0.65) | (share < 0.6) | (fine.scatter > 0.06)
+            doubtful = (some.support < 0.65) | (share < 0.6) | (fine.scatter > 0.055)
             for row in np.flatnonzero((fine.good.sum(axis=1) > 5) & (share > 0.3)):
                 marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
                 outlines.append(Outline(fine.points[row, fine.good[row], None].view(float), marks))

@@ -51,8 +51,8 @@ def bilinear(
     """
 
     def split(start: Array, direction: Array, size: Array | int) -> tuple[Array, Array]:
-        place = direction.astype(np.float32)[..., None] * steps.astype(np.float32)
-        place += start.astype(np.float32)[..., None]
+        along = direction.astype(np.float32)[..., None] * steps.astype(np.float32)
+        place = start.astype(np.float32)[..., None] + along
         last = np.float32(size - 1) * np.float32(1 - 1e-6)
         np.minimum(np.maximum(place, 0, out=place), last, out=place)
         whole = np.floor(place)

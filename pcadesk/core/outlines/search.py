@@ -52,14 +52,22 @@ class Level:
         The channels are mixed by the weights, or else so that the square's edges are strongest.
         """
         left, top, right, bottom = (
-            max(int(middle + side), 0) for side in (-half, half) for middle in (center.real, center.imag)
+            max(int(middle + side), 0)
+            for side in (-half, half)
+            for middle in (center.real, center.imag)
         )
         pixels = image[top:bottom, left:right]
         if min(pixels.shape[:2]) < 6 * binning:
             return None
         values = binned(pixels, binning)
-        mix = np.array(weights, np.float32) if weights else principal_colour(
-            np.concatenate([values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]])
+        mix = (
+            np.array(weights, np.float32)
+            if weights
+            else principal_colour(
+                np.concatenate(
+                    [values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]]
+                )
+            )
         )
         # Whole numbers turn a smooth background into steps of 1, which are not edges.
         # Noise softens them.
@@ -224,9 +232,7 @@ class Pyramid:
             (1 - (calm - 1.2).clip(0) / typical)[:, 0],
             typical[:, 0] * self._noises[levels],
         )
-        return Candidates(
-            ellipses, signs, edge, shares - edge, significance, clarity, contrast
-        )
+        return Candidates(ellipses, signs, edge, shares - edge, significance, clarity, contrast)
 
     def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
         """Return the gradient (n, k, steps) at start + step · direction, bilinearly."""
