@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ def measure(*words, at=("32", "33")):
 
 
 def column(name, path="table.csv"):
-    with open(path, encoding="utf-8-sig") as file:
+    with Path(path).open(encoding="utf-8-sig") as file:
         return [row[name] for row in csv.DictReader(file)]
 
 

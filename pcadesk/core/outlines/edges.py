@@ -107,7 +107,7 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
     outwards = curvature * blur**2 / (2 + curvature * blur)
-    outwards += _SHARED / length * distance.clip(-0.7, 0.7)
+    outwards += np.minimum(_SHARED / length, 0.45) * distance.clip(-0.7, 0.7)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
     rms = np.sqrt((good * distance**2).sum(axis=1) / (good.sum(axis=1) - 5).clip(1))
     return Refined(ellipses, points + normals * outwards, good, rms / (b[:, 0] + 6), agreement)
