@@ -43,11 +43,12 @@ class Measurement(NamedTuple):
     points: int
     unit: str
     fit: EllipseFit | None
-    """In that unit."""
     photo: str | None = None
     remarks: Sequence[str] = ()
     spread: str = "outline"
     coverage: float = 0.95
+    scale: float = 1.0
+    """What takes the lengths of `fit` to the unit."""
 
 
 class Summary(NamedTuple):
@@ -68,17 +69,14 @@ def results_table(measurements: Sequence[Measurement]) -> list[Row]:
     main = max(units, key=lambda unit: (unit not in ("", "px"), units[unit]), default="")
     rows = []
     for each in measurements:
-        row = _row(each)
-        if each.fit and each.unit != main:
-            size = pixel_size(1, 1, main, each.unit) if each.unit else None
-            for column, power in _POWERS.items():
-                value, row[column] = row[column], None
-                if size is None:
-                    row[f"{column}_{each.unit or 'unitless'}"] = value
-                elif value is not None:
-                    row[column] = value * size.y**power
-            row["unit"] = main if size else each.unit
-        rows.append(row)
+        if each.fit is None or each.unit == main:
+            rows.append(_row(each))
+        elif each.unit and (size := pixel_size(1, 1, main, each.unit)):
+            rows.append(_row(each._replace(unit=main, scale=each.scale * size.y)))
+        else:
+            row, suffix = _row(each), each.unit or "unitless"
+            apart = {f"{column}_{suffix}": row[column] for column in _POWERS}
+            rows.append(row | dict.fromkeys(_POWERS) | apart)
     return rows
 
 
@@ -136,7 +134,7 @@ def roi_set(outlines: Iterable[tuple[str, Ellipse, int]]) -> bytes:
 
 
 def _row(measurement: Measurement) -> Row:
-    name, method, points, unit, fit, photo, remarks, spread, coverage = measurement
+    name, method, points, unit, fit, photo, remarks, spread, coverage, scale = measurement
     share = f" {100 * coverage:g}%" if spread == "cloud" else ""
     cells: Row = {
         "name": name,
@@ -164,6 +162,9 @@ def _row(measurement: Measurement) -> Row:
             "equal_area_diameter": 2 * math.sqrt(fit.a) * math.sqrt(fit.b),
             "aspect_ratio": fit.a / fit.b,
         }
+    for column, power in _POWERS.items():
+        if cells.get(column) is not None:
+            cells[column] *= math.prod([scale] * power)  # Unlike **, this cannot raise.
     return {column: cells.get(column) for column in HEADER}
 
 

@@ -30,6 +30,12 @@ def test_a_row_has_diameters_and_the_aspect_ratio():
     assert (row["unit"], row["photo"], row["y_axis"]) == ("mm", "photo.png", "down")
 
 
+def test_a_scale_multiplies_lengths_and_areas():
+    (row,) = results_table([measured(9, 4, "mm")._replace(scale=2)])
+    expected = [20, 18, 144 * math.pi, 2.25]
+    assert [row[column] for column in ("x", "a", "area", "aspect_ratio")] == pytest.approx(expected)
+
+
 def test_a_column_never_mixes_units():
     units = ("px", "px", "px", "nm", "µm", "nm")
     rows = results_table(

@@ -62,10 +62,11 @@ def bilinear(
     column, right = split(start.real, direction.real, width)
     row, down = split(start.imag, direction.imag, height)
     index: Array = row * width + column + first
+    rows: tuple[Array, Array] = index, index + width
     # `take` is quicker than indexing, but would copy a picture that is not contiguous.
     corners = (
-        flat[shift:].take(index, axis=0) if flat.flags.c_contiguous else flat[shift:][index]
-        for index in (index, index + width)
+        flat[shift:].take(at, axis=0) if flat.flags.c_contiguous else flat[shift:][at]
+        for at in rows
         for shift in (0, 1)
     )
     a, b, c, d = (each.astype(_float_type(flat), copy=False) for each in corners)
