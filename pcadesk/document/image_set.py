@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from pcadesk.core.arrays import Array
 from pcadesk.document.fields import Index, Positive
 
@@ -100,7 +98,7 @@ class ImageSet:
     frame_axis: AxisPositions | None = None
     """One position an image, where the file gives them."""
     no_data: float | None = None
-    """The value that the file declares to mean "missing". See `missing_mask`."""
+    """The value that the file declares to mean "missing"."""
     pixel_aspect: float = 1.0
     """A pixel's height over its width. A file may state it without any real unit."""
     value_calibration: ValueCalibration | None = None
@@ -114,17 +112,6 @@ class ImageSet:
     """The arrays of an HDF5 file that `dataset` can choose, largest first, if it has several."""
     dataset: str | None = None
     """The array that was read from an HDF5 file."""
-
-
-def missing_mask(pixels: Array, no_data: float | None = None) -> Array | None:
-    """Return where values are NaN, infinite or equal to `no_data`, or None if none is.
-
-    `pixels` may be any block of a set's pixels, at their stored depth.
-    """
-    mask = ~np.isfinite(pixels) if pixels.dtype.kind == "f" else None
-    if no_data is not None:
-        mask = pixels == no_data if mask is None else mask | (pixels == no_data)
-    return mask if mask is not None and mask.any() else None
 
 
 def derived(source: ImageSet, pixels: Array, names: Sequence[str]) -> ImageSet:

@@ -144,6 +144,8 @@ def arrange_unnamed(
     if len(shape) != 3:
         letters = "YX" if len(shape) == 2 or min(shape[-1], shape[-3]) > 4 else "CYX"
         letters = "YXS" if len(shape) > 3 and shape[-1] <= 4 else letters
+        if len(shape) == 4 and shape[0] == 1 and letters == "YX" and is_picture_first(shape[1:], 1):
+            letters = "YXC"  # One cube, in the form of `ImageSet.pixels`.
         return arrange(shape, letters.rjust(len(shape), "Q"), name, choice)
     words = {axis: f"axis {axis}" for axis in range(3)}
     options: dict[str, tuple[int, ...]] = {word: (axis,) for axis, word in words.items()}
@@ -156,6 +158,15 @@ def arrange_unnamed(
     chosen = default if choice is None else _option(name, choice, words, options, 3)
     rest = tuple(axis for axis in range(3) if axis not in options[chosen])
     return Arrangement(shape, options[chosen], (), rest[:2], rest[2:], tuple(options), chosen)
+
+
+def is_picture_first(shape: tuple[int, ...], margin: float) -> bool:
+    """Say whether the first two of three axes are more like a picture's sides than the last two.
+
+    They are if they are equal, or if they are closer and the last two differ by over `margin` times.
+    """
+    first, last = (max(sides) / max(1, min(sides)) for sides in (shape[:2], shape[1:]))
+    return first < last and (first == 1 or last > margin)
 
 
 def _option(

@@ -93,7 +93,7 @@ _FORMATS = (
     FileFormat("PCAZ", rb"\x89PCAZ", "opening.open_pcaz"),
     ENVI,
     HDF5,
-    FileFormat("MRC", rb".{15}\0.{192}MAP[ \0]", "raw.open_mrc", suffixes=MRC_SUFFIXES),
+    FileFormat("MRC", rb".{13}\0\0.{193}MAP[ \0]", "raw.open_mrc", suffixes=MRC_SUFFIXES),
     _CAMERA_RAW,
     FileFormat("Zeiss CZI", rb"ZISRAWFILE", advice=_FIJI, suffixes=(".czi",)),
     FileFormat("Zeiss ZVI", advice=_FIJI, suffixes=(".zvi",)),

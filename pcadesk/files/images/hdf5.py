@@ -15,7 +15,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import AxisPositions, PixelSize
 from pcadesk.files import limits
-from pcadesk.files.images.axes import Arrangement, arrange, arrange_unnamed
+from pcadesk.files.images.axes import Arrangement, arrange, arrange_unnamed, is_picture_first
 from pcadesk.files.images.blocks import RawArray, Region, row_slices
 from pcadesk.files.images.calibration import pixel_size, usual_unit
 from pcadesk.files.images.formats import NotAnImage
@@ -111,19 +111,13 @@ def _arrange(
         letters = ("YXC" if shape[2] <= 4 else "YX").ljust(len(shape), "Q")
     if letters.count("Y") == letters.count("X") == 1:
         return arrange(shape, letters, request.name, request.axis), ()
-    is_guess = len(shape) == 3 and not is_matlab and not positions and _has_frames_last(shape)
+    is_guess = len(shape) == 3 and not is_matlab and not positions and is_picture_first(shape, 3)
     frames = None if 2 in positions else 2 if is_matlab or is_guess else 0
     arrangement = arrange_unnamed(shape, request.name, request.axis, frames)
     if is_guess and request.axis is None and arrangement.samples:
         note = f"{request.name} does not name its axes, so its last was taken for the frames."
         return arrangement, (note,)
     return arrangement, ()
-
-
-def _has_frames_last(shape: tuple[int, ...]) -> bool:
-    """Say whether the first two of three axes look far more like a picture than the last two."""
-    first, last = (max(sides) / min(sides) for sides in (shape[:2], shape[1:]))
-    return first < last and (first == 1 or last > 3)
 
 
 def _hyperspy_axes(members: dict[str, Any], chosen: str) -> list[dict[str, Any]]:

@@ -33,12 +33,15 @@ QUALITY = 95
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _SCAN, _APP0, _APP1, _APP2, _APP14, _COMMENT = 0xDA, 0xE0, 0xE1, 0xE2, 0xEE, 0xFE
+_BASELINE, _HUFFMAN_TABLES = 0xC0, 0xC4
 _START_OF_IMAGE, _END_OF_IMAGE = b"\xff\xd8", b"\xff\xd9"
 _JFIF, _EXIF, _PROFILE = b"JFIF\0", b"Exif\0\0", b"ICC_PROFILE\0"
 _HISTORY = f"{OUR_SOFTWARE} history\n".encode()
 _SEGMENT_BYTES = 65519
 _DAMAGE = re.compile("(?i)corrupt JPEG data|premature end")
 _STRAY_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
+_WIPED = re.compile(rb"[^\0]\0{256,}+[^\xff]")
+"""A run of zeros that is not padding before a marker."""
 _MOST_STRAY_BYTES = 16
 """Some cameras leave a few bytes of anything after the pixels. Damage mostly leaves hundreds."""
 
@@ -64,8 +67,11 @@ def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     def load(file: BinaryIO, progress: Progress) -> Decoded:
         file.seek(pixels_start)
         data = tidy_start + file.read()
-        if data.rfind(_END_OF_IMAGE, len(tidy_start)) < 0:
+        if (end := data.find(_END_OF_IMAGE, len(tidy_start))) < 0:
             raise EOFError
+        has_zeros = data.find(bytes(256), 0, end) >= 0 and _WIPED.search(data, 0, end)
+        if has_zeros and not _may_hold_zeros(segments):
+            raise MalformedFile
         pixels = _decode(data, samples).reshape(1, height, width, samples)
         if samples == 4:  # Photoshop stores inks inverted, and all others follow it.
             pixels = cmyk_to_rgb(np.invert(pixels, out=pixels), profile)
@@ -101,9 +107,18 @@ def _is_padding(complaint: str, data: bytes) -> bool:
     if not (stray := _STRAY_BYTES.search(complaint)):
         return False
     count, marker = int(stray[1]), bytes([0xFF, int(stray[2], 16)])
-    if count <= _MOST_STRAY_BYTES:
-        return not re.search(rb"\0{128}[^\0\xff]", data)  # A wiped sector may leave as few.
-    return bytes(count) + marker in data
+    return bytes(count) + marker in data or (count <= _MOST_STRAY_BYTES and not _WIPED.search(data))
+
+
+def _may_hold_zeros(segments: list[tuple[int, bytes]]) -> bool:
+    """Say whether a long run of zero bits can be a flat area. The decoder misses some that are not.
+
+    It can be in a progressive file, or if the Huffman code of all zeros means "end of block".
+    """
+    tables = b"".join(content for marker, content in segments if marker == _HUFFMAN_TABLES)
+    while len(tables) > 17 and tables[0] != 0x10:  # Find the first table for AC coefficients.
+        tables = tables[17 + sum(tables[1:17]) :]
+    return _BASELINE not in dict(segments) or tables[17:18] == b"\0"
 
 
 def write_jpeg(file: BinaryIO, images: ImageSet, progress: Progress) -> None:

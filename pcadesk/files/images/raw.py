@@ -64,7 +64,8 @@ def open_npy(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
 def write_npy(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
     """Write the values here, since the errors of `np.save` do not name a full disk."""
     shape, dtype = like.pixels.shape, like.pixels.dtype
-    shape = shape[1:] if shape[0] == 1 else shape
+    if shape[0] == 1 and shape[3:] in ((), (3,)):  # A cube would be read back as frames.
+        shape = shape[1:]
     header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
     npy_format.write_array_header_1_0(file, header)
     for block in blocks:

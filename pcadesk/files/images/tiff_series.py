@@ -93,11 +93,11 @@ def find_series(tiff: TiffFile, file: BinaryIO, request: ReadRequest) -> list[Pa
     )
     data = _without_previews(found, request.name)
     whole = [each for series in data if (each := _whole_frames(series, request.name))]
-    if whole and not any(series.notes for series in whole):
-        has_lost_pages = is_cut and whole[-1].start is None and whole[-1].letters[0] == "I"
-        if has_lost_pages or len(whole) < len(data):
-            note = f"{request.name} is cut short, so only its whole frames were read."
-            whole[0] = replace(whole[0], notes=(note,))
+    # ImageJ's description counts the pages, and its own files past 4 GB have no sound chain.
+    has_lost_pages = (is_cut and not tiff.imagej_metadata) or len(whole) < len(data)
+    if has_lost_pages and whole and not any(series.notes for series in whole):
+        note = f"{request.name} is cut short, so only its whole frames were read."
+        whole[0] = replace(whole[0], notes=(note,))
     return whole
 
 
@@ -181,9 +181,9 @@ def _described_series(tiff: TiffFile, layouts: dict[int, int], is_cut: bool) -> 
     )
     if is_appended or not any(getattr(first, f"is_{kind}") for kind in _KINDS):
         return []
-    if first.is_imagej and (is_cut or len(layouts) == 1) and first.is_final:
+    if (is_cut or len(layouts) == 1) and first.is_final:
         # The first page stands for all, and their values follow its own.
-        stated = _imagej_axes(tiff)
+        stated = _imagej_axes(tiff) or (_shaped_axes(first) if is_cut else None)
         if stated and first.axes in ("YX", "YXS") and math.prod(stated[0]) > 1:
             shape, letters = stated[0] + first.shape, stated[1] + first.axes
             return [PageSeries(first, shape, letters, start=first.dataoffsets[0])]
@@ -219,6 +219,17 @@ def _imagej_axes(tiff: TiffFile) -> tuple[tuple[int, ...], str] | None:
     if tiff.pages.first.samplesperpixel == shape[2] > 1 and images == shape[0] * shape[1]:
         return shape[:2], "TZ"  # Bio-Formats calls the colours channels.
     return ((images,), "I") if math.prod(shape) == 1 else (shape, "TZC")
+
+
+def _shaped_axes(page: Any) -> tuple[tuple[int, ...], str] | None:
+    """Return the leading axes in the description that tifffile itself writes."""
+    with suppress(KeyError, TypeError, ValueError):
+        stated = json.loads(page.shaped_description)
+        shape = tuple(map(int, stated["shape"]))
+        rank = len(shape) - len(page.shape)
+        if rank > 0 and shape[rank:] == page.shape and min(shape) > 0:
+            return shape[:rank], re.sub("[YX]", "Q", stated.get("axes", "")[:rank]).ljust(rank, "Q")
+    return None
 
 
 def _with_stated_axes(tiff: TiffFile, found: list[PageSeries]) -> list[PageSeries]:

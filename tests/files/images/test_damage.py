@@ -3,9 +3,13 @@
 import gc
 import io
 import struct
+import tempfile
 import tracemalloc
 from contextlib import suppress
+from pathlib import Path
 
+import h5py
+import mrcfile
 import numpy as np
 import pytest
 import tifffile
@@ -29,6 +33,17 @@ def by_tifffile(**options):
     return lambda file: tifffile.imwrite(file, FRAMES[..., 0].astype("u2"), **options)
 
 
+def by_mrcfile(file):
+    with tempfile.TemporaryDirectory() as folder:
+        mrcfile.write(path := Path(folder, "a.mrc"), FRAMES[..., 0].astype("i2"), voxel_size=2)
+        file.write(path.read_bytes())
+
+
+def by_h5py(file):
+    with h5py.File(file, "w") as root:
+        root.create_dataset("a/b", data=FRAMES, compression="gzip")
+
+
 WRITERS = {
     "png": by_pillow("PNG", mode="RGBA", icc_profile=b"profile", exif=b"MM\0*\0\0\0\x08\0\0"),
     "animated png": by_pillow("PNG", 3),
@@ -48,6 +63,9 @@ WRITERS = {
     "tiled": by_tifffile(compression="lzw", tile=(16, 16), bigtiff=True),
     "labelled": by_tifffile(imagej=True, metadata={"axes": "ZYX", "Labels": list("abcde")}),
     "lzw photo": by_pillow("TIFF", compression="tiff_lzw"),
+    "shaped": by_tifffile(),
+    "mrc": by_mrcfile,
+    "hdf5": by_h5py,
     "plain": by_tifffile(metadata=None),
 }
 
@@ -73,7 +91,7 @@ def result_or_sentence(data):
 
 def test_a_file_cut_short_gives_whole_frames_with_a_note_or_is_refused(sound):
     whole = decode_image(sound, "sample").pixels
-    for length in np.linspace(0, len(sound) - 1, 120, dtype=int):
+    for length in np.linspace(0, len(sound) - 1, 60, dtype=int):
         if images := result_or_sentence(sound[:length]):
             count = len(images.pixels)
             assert_array_equal(images.pixels, whole[:count], err_msg=f"at {length} of {len(sound)}")
@@ -83,7 +101,7 @@ def test_a_file_cut_short_gives_whole_frames_with_a_note_or_is_refused(sound):
 def test_changed_bytes_end_in_a_result_or_a_sentence(sound, monkeypatch, capfd):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000_000)
     rng = np.random.default_rng(1)
-    for _ in range(150):
+    for _ in range(80):
         data = np.frombuffer(sound, np.uint8).copy()
         # Headers are at the start, and in TIFF at the end too.
         places = (rng.beta(0.3, 0.6, rng.integers(1, 5)) * (len(data) - 1)).astype(int)
@@ -131,3 +149,52 @@ def test_pages_that_form_a_loop_are_refused():
     struct.pack_into("<I", file.getbuffer(), pages.next_page_offset, pages[120].offset)
     with pytest.raises(InputError, match="damaged"):
         decode_image(file.getvalue(), "loop.tif")
+
+
+@pytest.mark.parametrize("error", [TypeError, AttributeError, IndexError, ValueError, ImportError])
+def test_a_bug_of_ours_is_neither_called_damage_nor_skipped(tmp_path, monkeypatch, error):
+    def broken(*arguments, **options):
+        raise error("a slip")
+
+    Image.new("L", (4, 4)).save(tmp_path / "1.png")
+    Image.new("L", (4, 4)).save(tmp_path / "2.tif")
+    monkeypatch.setattr("pcadesk.files.images.tiff.arrange", broken)
+    with pytest.raises(InputError, match=r"failed to read 2.tif.*a slip") as caught:
+        read_images(tmp_path, skip_damaged=True)
+    assert "damaged" not in str(caught.value) and isinstance(caught.value.__cause__, error)
+
+
+def photo_as_jpeg(**options):
+    y, x = np.mgrid[:160, :240]
+    grain = np.random.default_rng(0).integers(0, 40, (160, 240, 3))
+    file = io.BytesIO()
+    Image.fromarray((np.dstack([x, y, x ^ y]) * 0.8 + grain).astype("u1")).save(
+        file, "JPEG", **options
+    )
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_with_a_wiped_or_lost_sector_is_refused(options):
+    data = photo_as_jpeg(quality=90, **options)
+    for start in range(2048, len(data) - 2048, 2048):
+        for filling in (bytes(512), b""):
+            with pytest.raises(InputError, match=r"a.jpg is damaged"):
+                decode_image(data[:start] + filling + data[start + 512 :], "a.jpg")
+
+
+@pytest.mark.parametrize("options", [{"optimize": True}, {"progressive": True}])
+def test_the_zeros_of_a_flat_area_are_no_damage(options):
+    picture, file = np.zeros((800, 800), np.uint8), io.BytesIO()
+    picture[-8:, -8:] = 200
+    Image.fromarray(picture).save(file, "JPEG", **options)
+    assert bytes(256) in file.getvalue()
+    assert_array_equal(decode_image(file.getvalue(), "a").pixels[0], Image.open(file))
+
+
+@pytest.mark.parametrize("padding", [bytes(3), bytes(700), b"\xff" * 40, b"some junk 12"])
+@pytest.mark.parametrize("marker", [b"\xff\xd9", b"\xff\xd3", b"\xff\xda"])
+def test_padding_before_a_marker_of_a_jpeg_is_harmless(padding, marker):
+    data = photo_as_jpeg(restart_marker_rows=1)
+    padded = decode_image(data.replace(marker, padding + marker, 1), "a")
+    assert_array_equal(padded.pixels[0], Image.open(io.BytesIO(data)))

@@ -9,10 +9,10 @@ import numpy as np
 import pillow_heif
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, PngImagePlugin
 
 from pcadesk import InputError, read_images
-from pcadesk.files.images import decode_image, looks_like_image
+from pcadesk.files.images import decode_image, looks_like_image, strip_private
 
 
 def saved(image, kind, **options):
@@ -240,3 +240,57 @@ def test_several_images_in_one_pgm_are_refused(image, between):
     assert len(decode_image(image + between, "a.pgm").pixels) == 1
     with pytest.raises(InputError, match=r"a\.pgm .*several images"):
         decode_image(image + between + image, "a.pgm")
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "BMP", "TIFF"])
+def test_a_palette_that_is_all_grey_is_grey(noise, kind):
+    indices, levels = noise(6, 7) % 5, np.array([200, 3, 90, 255, 17], np.uint8)
+    image = Image.fromarray(indices)
+    image.putpalette(np.repeat(levels, 3).tobytes())
+    assert_array_equal(decode_image(saved(image, kind), "a").pixels, [levels[indices]], strict=True)
+
+
+@pytest.mark.parametrize("last", [(90, 90, 90), (200, 0, 0)])
+def test_an_animation_is_grey_only_if_all_its_frames_are(last):
+    frames = np.broadcast_to(np.array([(9, 9, 9), last], "u1")[:, None, None], (2, 4, 5, 3))
+    first, second = map(Image.fromarray, frames)
+    pixels = decode_image(saved(first, "GIF", save_all=True, append_images=[second]), "a").pixels
+    assert_array_equal(pixels, frames if last[1] == 0 else frames[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "words"),
+    [
+        ("scan", bytes(128) + b"DICM", "DICOM format.*Fiji"),
+        ("scan.dcm", b"II*\0" + bytes(124) + b"DICM", "DICOM format"),
+        ("a.czi", b"ZISRAWFILE", "Zeiss CZI format.*Bio-Formats"),
+        ("a.dm4", b"\0\0\0\4", "DigitalMicrograph format.*HyperSpy"),
+        ("a.mp4", b"\0\0\0\x18ftypisom", "video format.*ffmpeg"),
+        ("a.mat", b"MATLAB 5.0 MAT-file", "MATLAB format.*-v7.3"),
+        ("a.png", b"\0\0\0\x0cjP  \r\n", "JPEG 2000 format"),
+        ("a.jpg", b"<!DOCTYPE html>", "HTML format"),
+        ("a.CR2", b"II*\0", "camera raw format"),
+    ],
+)
+def test_a_format_that_we_lack_is_called_by_its_name(tmp_path, name, start, words):
+    (tmp_path / name).write_bytes(start + bytes(64))
+    assert looks_like_image(tmp_path / name)
+    for given in (tmp_path / name, tmp_path):
+        with pytest.raises(InputError, match=f"^{name} is in .*{words}"):
+            read_images(given)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "MPO", "WEBP", "AVIF", "TIFF"])
+def test_stripping_keeps_the_picture_and_loses_the_rest(noise, profile, kind):
+    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+    exif[274], exif[315], exif[0x8825] = 6, "secret", {1: "N", 2: (48.0, 51.0, 30.0)}
+    text.add_text("Author", "secret")
+    options = {"exif": exif.tobytes(), "xmp": b"secret", "comment": "secret", "pnginfo": text}
+    if kind == "MPO":
+        options |= {"save_all": True, "append_images": [Image.new("RGB", (4, 4))]}
+    data = saved(noise(8, 9, 3), kind, icc_profile=profile, **options) + b"secret"
+    stripped = strip_private(data)
+    before, after = decode_image(data, "a"), decode_image(stripped, "a")
+    assert_array_equal(after.pixels, before.pixels)
+    assert after.profile == profile and b"secret" not in stripped
+    assert 0x8825 not in Image.open(io.BytesIO(stripped)).getexif()

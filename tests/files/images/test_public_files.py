@@ -52,3 +52,24 @@ def test_the_faces_come_in_natural_order(shared_data):
 def test_a_real_imagej_file_gives_its_calibration(shared_data):
     size = read_images(shared_data / "formats/tiff/hela-cells.tif").pixel_size
     assert (size.x, size.y, size.unit) == (pytest.approx(0.05149314), size.x, "µm")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "size", "mean"),
+    [
+        ("eels.hspy", (1, 50, 40, 162), (0.92139, "nm"), 3813.99),
+        ("haadf.mrc", (1, 16, 16), (5.6791, "nm"), 6066.2),
+        ("fei-sem.tif", (1, 471, 512), (3.3724, "µm"), None),
+        ("zeiss-sem.tif", (1, 384, 512), (11.650, "nm"), None),
+        ("infrared.hdr", (1, 8, 8, 9), None, 0.94981),
+        ("two-photon.h5", (20, 128, 256), None, None),
+        ("zeiss.lsm", (1, 512, 512), (0.69189, "µm"), None),
+        ("geotiff-no-data.tif", (1, 12, 13), (500, "m"), None),
+    ],
+)
+def test_real_instruments_files_give_their_published_values(shared_data, name, shape, size, mean):
+    images = read_images(shared_data / "instruments" / name)
+    found = images.pixel_size and (pytest.approx(images.pixel_size.x, 1e-4), images.pixel_size.unit)
+    assert (images.pixels.shape, found) == (shape, size)
+    assert mean is None or images.pixels.mean() == pytest.approx(mean, 1e-5)
+    assert (images.pixels == images.no_data).sum() == (58 if "no-data" in name else 0)

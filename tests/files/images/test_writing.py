@@ -1,5 +1,6 @@
 import io
-from dataclasses import astuple
+import json
+from dataclasses import astuple, replace
 
 import cv2
 import numpy as np
@@ -10,8 +11,14 @@ from PIL import Image
 
 from pcadesk import ImageSet, InputError, read_images, write_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.document.image_set import PixelSize
-from pcadesk.files.images import decode_image, encode_image
+from pcadesk.document.image_set import AxisPositions, PixelSize, ValueCalibration
+from pcadesk.files.images import (
+    decode_image,
+    encode_image,
+    metadata_of,
+    with_metadata,
+    write_blocks,
+)
 
 
 def image_set(pixels, **fields):
@@ -248,3 +255,41 @@ def test_a_disk_that_fills_midway_is_named_in_every_format(tmp_path, noise, name
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.npy", "folder"])
+@pytest.mark.parametrize("channels", [(), (3,), (6,)])
+def test_a_stack_is_written_from_blocks_of_images_or_of_rows(tmp_path, noise, name, channels):
+    pixels = noise(4, 7, 8, *channels, dtype="f4")
+    like = image_set(np.broadcast_to(np.uint8(0), pixels.shape))
+    write_blocks(
+        like, iter([pixels[:2], pixels[2:3, :3], pixels[2:3, 3:], pixels[3:]]), tmp_path / name
+    )
+    back = np.load(tmp_path / name) if name == "a.npy" else read_images(tmp_path / name).pixels
+    assert_array_equal(back, pixels, strict=True)
+    with pytest.raises(ValueError, match="21 rows instead of 28"):
+        write_blocks(like, [pixels[:3]], tmp_path / f"short {name}")
+    assert not (tmp_path / f"short {name}").exists()
+
+
+def test_what_the_values_mean_survives_a_tiff_and_json(noise):
+    members = {
+        "band_axis": AxisPositions((400.5, 500), "µm", (1,)),
+        "frame_axis": AxisPositions((0, 1, 5), "s"),
+        "no_data": 7,
+        "pixel_aspect": 1.25,
+        "value_calibration": ValueCalibration(0, (-1024, 0.5), "Gray Value"),
+        "white_is_zero": True,
+        "history": ("Rebuilt with k = 2.", "images=9, é"),
+    }
+    bare = image_set(noise(3, 5, 6, 2, dtype="u2"))
+    images = replace(bare, **members)
+    stored = json.loads(json.dumps(metadata_of(images)))
+    for back in (decode_image(encode_image(images, ".tif"), "a"), with_metadata(bare, stored)):
+        assert {key: getattr(back, key) for key in members} == members
+    assert metadata_of(bare) == {}
+
+
+def test_white_is_zero_looks_the_same_in_a_format_that_cannot_say_it(noise):
+    images = image_set(noise(1, 5, 6), white_is_zero=True)
+    assert_array_equal(Image.open(io.BytesIO(encode_image(images, ".png"))), 255 - images.pixels[0])

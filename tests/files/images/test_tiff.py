@@ -10,7 +10,7 @@ from PIL import Image
 
 from pcadesk import InputError, read_images
 from pcadesk.document.image_set import PixelSize
-from pcadesk.files.images import MixedImages, decode_image
+from pcadesk.files.images import MixedImages, decode_image, encode_image
 
 
 def tiff(array, axis=None, **options):
@@ -271,6 +271,8 @@ def test_channels_alone_are_one_image_unless_chosen(noise):
         ((5, 6, 7, 3), None, (5, 6, 7, 3)),
         ((5, 3, 6, 7), None, (5, 6, 7, 3)),
         ((2, 5, 6, 7), None, (10, 6, 7)),
+        ((1, 12, 15, 8), None, (1, 12, 15, 8)),
+        ((1, 8, 12, 15), None, (8, 12, 15)),
     ],
 )
 def test_the_axes_of_an_npy_go_by_their_lengths(noise, stored, axis, shape):
@@ -357,3 +359,28 @@ def test_one_large_page_is_put_together_rightly(noise, compression, dtype, is_pl
     layout = {"photometric": "rgb", "planarconfig": "separate" if is_planar else "contig"}
     images = tiff(stored, compression=compression, **layout, **options)
     assert_array_equal(images.pixels[0], photo, strict=True)
+
+
+@pytest.mark.parametrize(("dtype", "options"), [("u2", {}), ("u1", {}), ("u1", {"ome": True})])
+def test_a_tint_leaves_the_measured_values_whoever_wrote_it(noise, dtype, options):
+    values = noise(6, 7, dtype=dtype)
+    tint = np.outer([0, 1, 0], np.linspace(0, 65535, np.iinfo(dtype).max + 1)).astype("u2")
+    assert_array_equal(tiff(values, colormap=tint, **options).pixels, [values], strict=True)
+
+
+def test_an_inverting_look_up_table_means_white_is_zero(noise):
+    values = noise(6, 7)
+    images = tiff(values, colormap=np.tile(257 * np.arange(256, dtype="u2")[::-1], (3, 1)))
+    assert_array_equal(images.pixels, [values])
+    assert images.white_is_zero
+
+
+@pytest.mark.parametrize(
+    ("dtype", "text", "value"),
+    [("i2", "-9999", -9999), ("f4", "-3.4e38", -3.4e38), ("f4", "-3.40282e+38", -3.4028235e38)],
+)
+def test_a_declared_no_data_value_is_read_and_written(dtype, text, value):
+    stored = np.array([[1, value], [2, 3]], dtype)
+    images = tiff(stored, extratags=[(42113, "s", 0, text)])
+    assert images.no_data == float(stored[0, 1])
+    assert decode_image(encode_image(images, ".tif"), "a").no_data == images.no_data

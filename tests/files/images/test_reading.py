@@ -2,17 +2,25 @@
 
 import io
 import os
+from dataclasses import replace
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
-from pcadesk import InputError, read_images
+from pcadesk import InputError, compress, read_images, write_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.document.image_set import PixelSize
-from pcadesk.files.images import DamagedImage, MixedImages
+from pcadesk.document.image_set import PixelSize, subset
+from pcadesk.files.images import (
+    DamagedImage,
+    MixedImages,
+    list_frames,
+    read_for_projection,
+    read_frame,
+)
 
 
 @pytest.fixture
@@ -215,3 +223,47 @@ def test_a_file_cut_short_is_noticed_after_a_sound_one_with_its_header(put, nois
     os.truncate(files[1], files[1].stat().st_size - 9)
     with pytest.raises(DamagedImage, match=f"2.{suffix} is damaged: it is cut short"):
         read_images(files)
+
+
+def test_our_results_in_a_folder_are_not_samples_unless_they_are_all(tmp_path, put, noise):
+    put("1.png", noise(16, 16)), put("2.png", noise(16, 16))
+    images = read_images(tmp_path)
+    rebuilt = replace(images, history=("Rebuilt from 1 component.",))
+    compress(images, psnr=30).save(tmp_path / "all.pcaz")
+    write_images(rebuilt, tmp_path / "rebuilt.tif")
+    write_images(rebuilt, tmp_path / "out")
+    write_images(subset(rebuilt, [0]), tmp_path / "small.jpg")
+    again = read_images(tmp_path)
+    assert again.names == ("1.png", "2.png")
+    assert again.notes == ("Left out as results or side files: all.pcaz and 4 more.",)
+    assert read_images(tmp_path / "out").history == rebuilt.history
+    assert read_images(tmp_path / "all.pcaz").pcaz_bytes == (tmp_path / "all.pcaz").stat().st_size
+    assert len(read_images([tmp_path / "1.png", tmp_path / "rebuilt.tif"]).names) == 3
+
+
+def test_each_frame_can_be_listed_and_read_alone(tmp_path, put, noise):
+    hyper = noise(2, 3, 2, 5, 6, dtype="u2")
+    stated = {"axes": "TZCYX", "unit": "um"}
+    tifffile.imwrite(tmp_path / "a.tif", hyper, imagej=True, metadata=stated)
+    tifffile.imwrite(tmp_path / "b.tif", hyper, imagej=True, metadata=stated, compression="zlib")
+    np.save(tmp_path / "c.npy", noise(5, 8, 9))
+    for name in ("d.gif", "e.tif"):
+        first, *rest = (Image.fromarray(frame).quantize(8) for frame in noise(3, 4, 4, 3))
+        first.save(tmp_path / name, save_all=True, append_images=rest)
+    with h5py.File(tmp_path / "h.hspy", "w") as root:
+        root.create_dataset("a", data=noise(8, 8, 5), compression="gzip")
+    put("f.png", noise(3, 3))
+    frames = list_frames(tmp_path)
+    assert len(frames) == 6 + 6 + 5 + 3 + 3 + 5 + 1
+    for path, position, name in frames:
+        whole, one = read_images(path), read_frame(path, position)
+        assert_array_equal(one.pixels, whole.pixels[position : position + 1], strict=True)
+        assert (name, one.pixel_size) == (whole.names[position], whole.pixel_size)
+
+
+def test_a_whole_stack_is_brought_to_a_set_for_projection(tmp_path, put, noise):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((5, 8, 12, 3), (10, 200, 30), "u1"))
+    basis = read_images(put("b.png", flat(0)))
+    images, sentence = read_for_projection(tmp_path / "a.tif", basis, None, lambda share: None)
+    assert_array_equal(images.pixels, 5 * [flat(round(2.99 + 117.4 + 3.42))])
+    assert sentence == "a.tif was made grey and resized to 6 × 4 to match the set."
