@@ -163,7 +163,7 @@ def arrange_unnamed(
 def is_picture_first(shape: tuple[int, ...], margin: float) -> bool:
     """Say whether the first two of three axes are more like a picture's sides than the last two.
 
-    They are if they are equal, or if they are closer and the last two differ by over `margin` times.
+    They are if they are equal, or if they are closer and the last two differ by over `margin`×.
     """
     first, last = (max(sides) / max(1, min(sides)) for sides in (shape[:2], shape[1:]))
     return first < last and (first == 1 or last > margin)
