@@ -59,7 +59,7 @@ def _avif(
     """Tune the encoder for PSNR, since that is what the comparison measures."""
     file = io.BytesIO()
     options = {"quality": quality, "subsampling": subsampling, "icc_profile": profile}
-    Image.fromarray(pixels).save(file, "AVIF", advanced={"tune": "psnr"}, **options)
+    Image.fromarray(pixels).save(file, "AVIF", advanced={"tune": "psnr"}, max_threads=1, **options)
     with Image.open(file) as decoded:
         return len(file.getvalue()), np.asarray(decoded.convert("L" if pixels.ndim == 2 else "RGB"))
 

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pcadesk.core.layouts import with_channels
 from pcadesk.core.rasters import Pixels
 from pcadesk.core.wording import count, decibels, file_size, number, percent
 from pcadesk.files.pcaz import Compressed
@@ -188,14 +187,18 @@ class CompressDialog(QDialog):
         self._shown = file, lossy
         original = compressor.source.original
         left, right = Picture(original.pixels, "Original"), None
+        images = len(original.images.pixels)
+
+        def caption(name: str, size: float, psnr: float) -> str:
+            # A set's PSNR is not that of the image in view.
+            return f"{name}: {file_size(size) if images > 1 else _size_and_psnr(size, psnr)}"
+
         if lossy:
-            caption = f"{compressor.lossy_format}: {_size_and_psnr(lossy.size, lossy.psnr)}"
-            left = Picture(Pixels(with_channels(lossy.pixels[np.newaxis])[0]), caption)
+            pixels = Pixels(np.atleast_3d(lossy.pixels))
+            left = Picture(pixels, caption(compressor.lossy_format, lossy.size, lossy.psnr))
         if file:
-            images = len(file.decoded.pixels)
-            caption = f"PCA: {_size_and_psnr(len(file.data) / images, file.psnr)}"
             decoded = Original.of(file.decoded, original.position, original.band)
-            right = Picture(decoded.pixels, caption + " on average" * (images > 1))
+            right = Picture(decoded.pixels, caption("PCA", len(file.data) / images, file.psnr))
         contrast = original.part_of(self._model.view.contrast)
         self.panel.show_scene(Scene(left, right, contrast, original))
 
@@ -239,7 +242,11 @@ def _steps(file: Compressed) -> list[str]:
 def _reason(compressor: Compressor, window_layout: str) -> str:
     """Say why the file's layout is not the window's."""
     file, curves = compressor.file, compressor.curves.result
-    if file is None or (file.layout, window_layout) != ("tiles", "rows"):
+    if file is None or file.layout != "tiles":
+        return ""
+    if window_layout == "set" and compressor.target.layout != "tiles":
+        return "At this quality eigenimages would cost more bytes than they save, so it uses tiles."
+    if window_layout != "rows":
         return ""
     reason = (
         "The window used rows, which are easy to see. But each row pattern is as wide as the "
@@ -269,7 +276,7 @@ def _chart(compressor: Compressor) -> Chart:
     ]
     if file and file.psnr < math.inf:
         series.append(Series([len(file.data)], [file.psnr], "rings", "text", size=11))
-    sizes = "File size, estimated from a sample" if curves.is_sampled else "File size"
+    sizes = "File size, estimated from some images" if curves.is_sampled else "File size"
     return replace(
         chart,
         x=Axis(sizes + " (measuring…)" * compressor.curves.busy, log=True, text=file_size),

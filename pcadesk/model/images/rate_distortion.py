@@ -1,14 +1,13 @@
 """Rate–distortion: the bytes and the PSNR of real files, ours beside JPEG, WebP and AVIF.
 
-Large input is measured on a sample, whose bytes are scaled up. All of this runs on the worker.
+A large set is measured on some of its images. All of this runs on the worker.
 """
 
 import math
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,19 +15,19 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.quality import peak_of, psnr_between
-from pcadesk.document.image_set import ImageSet
+from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.files import pcaz
 from pcadesk.files.lossy import LOSSY_FORMATS
 
 _QUALITIES = {
-    "JPEG": (8, 20, 45, 70, 85, 93, 98),
-    "WebP": (3, 25, 70, 85, 92, 98),
-    "AVIF": (20, 45, 70, 90),
+    "JPEG": {"4:2:0": (8, 20, 45, 70, 85), "4:4:4": (75, 88, 94, 98)},
+    "WebP": {"4:2:0": (5, 40, 78, 90, 98)},
+    "AVIF": {"4:4:4": (20, 45, 70, 90)},
 }
-_SAMPLE_PIXELS, _SAMPLE_IMAGES = 2**20, 24
-_PATCH = 128
-_LARGEST_SET = 2**26
-"""In values. Eigenimages need the whole set, so a larger one gets no curve for them."""
+_SAMPLE_PIXELS, _SAMPLE_IMAGES = 2**22, 64
+_LARGEST_WHOLE = {"set": 2**26, "rows": 2**23}
+"""In values. These layouts need the PCA of the whole, so larger input gets no curve for them."""
+_TRIAL_SIDE = 768
 _SIZE_TOLERANCE = 1.03
 
 
@@ -65,10 +64,11 @@ def measure_curves(
 ) -> Generator[Curves, None, None]:
     """Yield the curves as they fill in. Ours reach a little above this PSNR, and far below."""
     pixels = images.pixels
-    sample = replace(images, pixels=_sample(pixels), alpha=None, hyperstack=None, frame_axis=None)
-    sample = replace(sample, names=images.names[: len(sample.pixels)])
-    scale = pixels.size / sample.pixels.size
-    psnrs = [around + change for change in (-16, -12, -8, -4, 0, 4, 8)]
+    count = len(pixels)
+    chosen = min(count, _SAMPLE_IMAGES, max(1, _SAMPLE_PIXELS // math.prod(pixels.shape[1:3])))
+    sample = subset(images, [(2 * index + 1) * count // (2 * chosen) for index in range(chosen)])
+    scale = count / chosen
+    psnrs = [around + change for change in (-15, -10, -5, 0, 4, 8)]
     # A sample of deep pixels has a peak of its own.
     offset = 20 * math.log10((peak_of(pixels) or 1) / (peak_of(sample.pixels) or 1))
 
@@ -77,20 +77,21 @@ def measure_curves(
             yield Point(size * scale, psnr + offset) if of is sample else Point(size, psnr)
 
     def theirs(name: str) -> Iterator[Point]:
-        for subsampling, quality in product(LOSSY_FORMATS[name].subsamplings, _QUALITIES[name]):
-            size, psnr = lossy_point(sample, name, quality, subsampling, lambda _: progress(0))
-            yield Point(size * scale, psnr)
+        for subsampling, qualities in _QUALITIES[name].items():
+            for quality in qualities:
+                size, psnr = lossy_point(sample, name, quality, subsampling, lambda _: progress(0))
+                yield Point(size * scale, psnr)
 
-    ways = {"tiles": ours("tiles", sample if scale > 1 else images)}
-    if len(pixels) > 1 and pixels.size <= _LARGEST_SET:
-        ways["set"] = ours("set", images)
-    elif len(pixels) == 1 and scale == 1:  # What rows cost depends on the size of the image.
-        ways["rows"] = ours("rows", images)
+    whole = "set" if count > 1 else "rows"
+    has_whole = pixels.size <= _LARGEST_WHOLE[whole]
+    ways = {"tiles": ours("tiles", images if has_whole else sample)}
+    if has_whole:
+        ways[whole] = ours(whole, images)
     ways |= {name: theirs(name) for name, each in LOSSY_FORMATS.items() if each.can_hold(pixels)}
     curves: dict[str, list[Point]] = {}
     for name, points in ways.items():
         for point in points:
-            curves = {**curves, name: _upper_hull([*curves.get(name, ()), point])}
+            curves = {**curves, name: _pareto_front([*curves.get(name, ()), point])}
             yield Curves(curves, scale > 1)
 
 
@@ -111,7 +112,9 @@ def same_size(
     pixels: Array, profile: bytes | None, name: str, size: float, progress: Progress = silent
 ) -> LossyFile:
     """Return this format's best file of one image within about `size` bytes, or its smallest."""
-    sample, limit = _sample(pixels[np.newaxis])[0], _SIZE_TOLERANCE * size
+    top, left = (max(0, length - _TRIAL_SIDE) // 2 for length in pixels.shape[:2])
+    sample = pixels[top : top + _TRIAL_SIDE, left : left + _TRIAL_SIDE]
+    limit = _SIZE_TOLERANCE * size
     round_trip = LOSSY_FORMATS[name].round_trip
 
     @cache
@@ -120,7 +123,7 @@ def same_size(
         return round_trip(sample, quality, subsampling, profile)[0]
 
     def attempts(subsampling: str) -> Iterator[LossyFile]:
-        """Find the quality on the sample. Each whole file corrects the ratio of their sizes."""
+        """Find the quality on the middle part. Each whole file corrects the ratio of sizes."""
         sizes, ratio = partial(sample_size, subsampling), pixels.size / sample.size
         tried = set()
         for _ in range(4):
@@ -136,35 +139,10 @@ def same_size(
     return max(files, key=lambda file: (-max(file.size, limit), file.psnr))
 
 
-def _sample(pixels: Array) -> Array:
-    """Return a few of the images (n, h, w[, c]), and of large ones a mosaic of patches."""
-    count, height, width = pixels.shape[:3]
-    most = min(count, _SAMPLE_IMAGES, max(1, _SAMPLE_PIXELS // (height * width)))
-    pixels = pixels[_evenly_spaced(count, most)]
-    if height * width <= 2 * _SAMPLE_PIXELS:
-        return pixels
-    shrink = math.sqrt(_SAMPLE_PIXELS / (height * width))
-    for axis, length in (1, height), (2, width):
-        if patches := length // _PATCH:
-            starts = _PATCH * _evenly_spaced(patches, math.ceil(shrink * patches))
-            pixels = pixels.take(np.add.outer(starts, np.arange(_PATCH)).ravel(), axis)
-    return pixels
-
-
-def _evenly_spaced(count: int, chosen: int) -> Array:
-    return (2 * np.arange(chosen) + 1) * count // (2 * chosen)
-
-
-def _upper_hull(points: Iterable[Point]) -> list[Point]:
-    """Return the rising part of the convex hull. An exact file has no place on a plot."""
-    hull: list[Point] = []
+def _pareto_front(points: Iterable[Point]) -> list[Point]:
+    """Return the points that no smaller file betters. An exact file has no place on a plot."""
+    curve: list[Point] = []
     for point in sorted(points, key=lambda point: (point.size, -point.psnr)):
-        if point.psnr < math.inf and (not hull or point.psnr > hull[-1].psnr):
-            while len(hull) > 1 and _slope(hull[-2], hull[-1]) < _slope(hull[-1], point):
-                hull.pop()
-            hull.append(point)
-    return hull
-
-
-def _slope(first: Point, second: Point) -> float:
-    return (second.psnr - first.psnr) / (second.size - first.size)
+        if point.psnr < math.inf and (not curve or point.psnr > curve[-1].psnr):
+            curve.append(point)
+    return curve

@@ -60,8 +60,7 @@ def test_the_other_formats_points_are_pillows_own_files(photo, profile):
 @pytest.mark.parametrize("name", ["JPEG", "WebP", "AVIF"])
 def test_a_file_of_the_same_size_is_found(photo, monkeypatch, name, is_large):
     if is_large:
-        monkeypatch.setattr(rate_distortion, "_SAMPLE_PIXELS", 8000)
-        monkeypatch.setattr(rate_distortion, "_PATCH", 32)
+        monkeypatch.setattr(rate_distortion, "_TRIAL_SIDE", 96)
     pixels = photo.pixels[0, ..., 1] if is_large else photo.pixels[0]
     file = same_size(pixels, None, name, 4000)
     assert 3600 < file.size <= 4120
@@ -79,6 +78,14 @@ def test_only_ways_that_can_hold_the_images_are_shown(shape, dtype, ways):
     pixels = np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
     *_, curves = measure_curves(ImageSet(pixels, tuple("ab")[: shape[0]]), 40)
     assert set(curves.points) == ways
+
+
+def test_a_large_set_is_estimated_from_some_of_its_images(photo, monkeypatch):
+    monkeypatch.setattr(rate_distortion, "_SAMPLE_IMAGES", 1)
+    copies = ImageSet(np.repeat(photo.pixels[:, :32, :32], 3, axis=0), tuple("abc"))
+    curves = next(each for each in measure_curves(copies, 40) if "JPEG" in each.points)
+    assert curves.is_sampled
+    assert curves.points["JPEG"] == [pytest.approx(lossy_point(copies, "JPEG", 8, "4:2:0"))]
 
 
 def test_progress_can_cancel(photo):
