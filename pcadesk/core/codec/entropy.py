@@ -259,21 +259,36 @@ def _walk_plane(
     diagonals = down + across - 1
     for diagonal in range(first, diagonals):
         progress(diagonal / diagonals)
-        u = np.arange(max(0, diagonal - across + 1), min(diagonal + 1, down))
+        top, bottom = max(0, diagonal - across + 1), min(diagonal + 1, down)
+        u = np.arange(top, bottom)
         v = diagonal - u
-        inherited = (activity[u - (u > 0)] + activity[u - ((v == 0) & (u > 0))]).ravel()
-        guess = 11 * inherited + 2 * _neighbours(inherited, 1, columns) >> 6
+        inherited = np.empty((len(u), tiles), np.int32)
+        for row, here in zip(inherited, range(top, bottom), strict=True):
+            above = max(here - 1, 0)
+            np.add(activity[above], activity[here if here < diagonal else above], out=row)
+        guess = _neighbours(inherited.ravel(), 1, columns)
+        guess += guess
+        inherited *= 11
+        guess += inherited.ravel()
+        guess >>= 6
 
         values = np.zeros(guess.shape, np.int32) if fill else plane[u, v].astype(np.int32).ravel()
         black = (squares == (u[:, None] % 2 == 1)).ravel()
         yield from _batches(values, black, guess, (is_first, diagonal == first, 0))
-        known = _magnitudes(values) * black
-        around = 2 * _neighbours(known, 1, columns) + _neighbours(known, tiles)
-        better = (13 * guess >> 4) + np.int32(24) * around
+        known = _magnitudes(values)
+        if not fill:
+            known *= black
+        around = _neighbours(known, 1, columns)
+        around += around
+        around += _neighbours(known, tiles)
+        better = np.multiply(guess, 13, out=inherited.ravel())
+        better >>= 4
+        better += np.int32(24) * around
         yield from _batches(values, ~black, better, (is_first, diagonal == first, 1))
 
-        latest = (3 * guess >> 3) + np.int32(UNIT) * _magnitudes(values)
-        activity[u] = latest.reshape(-1, tiles)
+        latest = np.multiply(guess, 3, out=activity[top:bottom].ravel())
+        latest >>= 3
+        latest += np.int32(UNIT) * _magnitudes(values)
         if fill:
             plane[u, v] = values.reshape(-1, count, rows, columns)
 
