@@ -1,10 +1,11 @@
 """`decompose` beside scikit-learn, OpenCV and numpy: time, peak memory and accuracy.
 
-Every contender returns scores too. The fastest peer counts whatever its accuracy. Besides the
-cases' titles, the words `hard`, `cancel` and `4gb` pick the later tables, and `peers` adds each
-peer's own figures.
+Every contender returns scores too. The fastest peer counts whatever its accuracy. Words pick cases
+by title, and `variance`, `hard` and `cancel` the later tables. Only on request, `all` adds more
+shapes and slower peers, `peers` each peer's own figures, and `mapped` two stacks of 4 GB on disk.
 """
 
+import tempfile
 import threading
 import time
 import warnings
@@ -68,15 +69,20 @@ def with_spectrum(sigma, n=600, d=3000):
 CASES = [
     ("faces 400×10304", faces, None, "4×"),
     ("wide 200×512²", lambda: made(200, 512**2), None, "4×"),
-    ("photo by rows", photo, None, "2.5×"),
+    ("1100×240², top 50", lambda: made(1100, 240**2), 50, "6×"),
+    ("2200×126², top 50", lambda: made(2200, 126**2), 50, "3×"),
     ("photo, top 50", photo, 50, "3×"),
-    ("2000×128², top 50", lambda: made(2000, 128**2), 50, "3×"),
-    ("5000×2914, top 50", lambda: made(5000, 2914), 50, "3×"),
-    ("tall: photo tiles", tiles, None, "1× (2× on 8 bits)"),
-    ("tall: 70000×784", lambda: made(70000, 784), None, "1× (2× on 8 bits)"),
+    ("photo by rows", photo, None, "3×"),
+    ("tall: photo tiles", tiles, None, "1.5×"),
+    ("tall: 90000×600", lambda: made(90000, 600), None, "1.5×"),
+    ("tall: 90000×600, top 50", lambda: made(90000, 600), 50, "1.5×"),
+    ("tall: 16-bit 900000×224, top 20", lambda: made(900_000, 224, np.uint16, 30), 20, "1×"),
     ("16-bit 400×10304", lambda: made(400, 10304, np.uint16), None, "2×"),
-    ("16-bit 200×512²", lambda: made(200, 512**2, np.uint16), None, "2×"),
     ("float32 400×10304", lambda: made(400, 10304, np.float32), None, "2×"),
+]
+MORE_CASES = [
+    ("5000×2914, top 50", lambda: made(5000, 2914), 50, "3×"),
+    ("16-bit 200×512²", lambda: made(200, 512**2, np.uint16), None, "2×"),
     ("float32 200×512²", lambda: made(200, 512**2, np.float32), None, "2×"),
     ("small 4×4", lambda: made(4, 4), None, ""),
     ("small 40×16²", lambda: made(40, 16**2), None, ""),
@@ -121,8 +127,8 @@ def peers(data, k, all_of_them):
     """Yield the name and job of each peer. Those that would take minutes here are left out."""
     n, d = data.shape
     solvers = ["randomized", "arpack"] if k else ["full"]
-    if d <= min(n, 3000):
-        solvers.append("covariance_eigh")
+    if d <= min(n, 3000):  # On very tall data the others are far slower.
+        solvers = ["covariance_eigh", *(solvers if all_of_them or n < 20 * d else [])]
     single = data.astype(np.float32, copy=False)
     for copy in [data, single] if all_of_them and single is not data else [single]:
         for solver in solvers:
@@ -175,10 +181,10 @@ def megabytes(size):
     return f"{size / 2**20:.3g} MiB" if size < 1000 * 2**20 else f"{size / 2**30:.3g} GiB"
 
 
-def compare(title, data, k, target, every_peer):
-    """Print a row. Large cases without a target meet only the float32 peers, and no SVD."""
+def compare(title, data, k, target, thorough, every_peer):
+    """Print a row. Unless it is thorough, large data meets only the float32 peers, and no SVD."""
     data = data.reshape(len(data), -1)
-    thorough = bool(target) or data.size < 10**6
+    thorough = (thorough and bool(target)) or data.size < 10**7
     ours = measure(lambda: decompose(data, k))
     runs = {name: measure(job) for name, job in peers(data, k, thorough)}
     true = true_sigma(data) if thorough else None
@@ -191,13 +197,14 @@ def compare(title, data, k, target, every_peer):
         return errors(sigma, true) if thorough else ""
 
     best, same = fastest(), runs[fastest("scikit", str(data.dtype) if thorough else "")]
+    copy = 0 if thorough or data.dtype == np.float32 else 4 * data.size
     row(
         title,
         seconds(ours.time),
         f"**{runs[best].time / ours.time:.2g}×** {best}",
         target,
         f"{same.time / ours.time:.2g}×" if thorough else "",
-        f"{megabytes(ours.memory)}, {ours.memory / same.memory:.2f}",
+        f"{megabytes(ours.memory)}, {ours.memory / (same.memory + copy):.2f}",
         accuracy(ours.result.singular_values),
         accuracy(runs[best].result),
     )
@@ -247,21 +254,40 @@ def waits():
         row(title, *longest_waits(lambda report, x=data, k=k: decompose(x, k, progress=report)))
     stack = made(20000, 64**2, patterns=30)
     job = partial(find_outliers, stack, decompose(stack, 50))
-    row("odd images of 20000×64²", *longest_waits(job))
+    row("outliers of 20000×64²", *longest_waits(job))
 
 
 def huge_stack(n, side):
-    data = made(n, side**2, patterns=80)
-    ours = measure(lambda: decompose(data, 50))
-    pca = ours.result
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/stack.npy", made(n, side**2, patterns=80))
+        data, results, start = (
+            np.load(f"{folder}/stack.npy", mmap_mode="r"),
+            [],
+            time.perf_counter(),
+        )
+        memory = peak_memory(lambda: results.append(decompose(data, 50)))
+        taken, [pca] = time.perf_counter() - start, results
     result = pca.mean.nbytes + pca.components.nbytes + pca.scores.nbytes
-    row(f"{n}×{side}²", seconds(ours.time), megabytes(ours.memory - result))
+    row(f"{n}×{side}²", seconds(taken), megabytes(memory - result))
+
+
+def variances():
+    header("a share of the variance", "k", "time", "against that k given outright")
+    for title, data, share in ("photo", photo(), 0.995), ("3000×100²", made(3000, 100**2), 0.99):
+        ours = measure(partial(decompose, data, variance=share))
+        outright = measure(partial(decompose, data, ours.result.k))
+        row(
+            f"{title}, {share:.1%}",
+            ours.result.k,
+            seconds(ours.time),
+            f"{ours.time / outright.time:.2g}×",
+        )
 
 
 def run(words):
     warnings.simplefilter("ignore", RuntimeWarning)  # The peers', on their null components.
-    titles = [word for word in words if word != "peers"]
-    cases = [case for case in CASES if wanted(case[0], titles)]
+    titles = [word for word in words if word not in ("peers", "all")]
+    cases = [case for case in CASES + MORE_CASES * bool(words) if wanted(case[0], titles)]
     if cases:
         header(
             "work",
@@ -269,17 +295,21 @@ def run(words):
             "against the fastest peer",
             "target",
             "against scikit-learn on the same array",
-            "peak memory, and as a share of scikit-learn's",
+            "peak memory, and as a share of scikit-learn's with any float32 copy",
             "σ error: of σ₁, of itself",
             "the fastest peer's",
         )
     for title, make, k, target in cases:
-        compare(title, make(), k, target, "peers" in words)
+        compare(title, make(), k, target, "all" in words, "peers" in words)
+    if wanted("variance", titles):
+        variances()
     if wanted("hard", titles):
         hard_cases()
     if wanted("cancel", titles):
         waits()
-    if wanted("4gb", titles):
-        header("4 GB of 8-bit pixels, top 50", "time", "memory beyond the pixels and the result")
+    if "mapped" in words:
+        header(
+            "4 GB of mapped 8-bit pixels, top 50", "time", "memory beyond the pixels and the result"
+        )
         huge_stack(1000, 2048)
         huge_stack(16000, 512)

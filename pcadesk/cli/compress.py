@@ -124,7 +124,9 @@ def _allow_for_jpeg(
 
     @cache
     def psnr(k: int) -> float:
-        data = encode_image(replace(images, pixels=analysis.rebuild(k)), ".jpg")
+        data = encode_image(
+            replace(images, pixels=analysis.rebuild(k), white_is_zero=False), ".jpg"
+        )
         decoded = decode_image(data, "The JPEG file")
         return quality.psnr_between(images.pixels, decoded.pixels, analysis.peak)
 

@@ -1,6 +1,7 @@
 """`pcadesk decompress`: the images in a .pcaz file, as an image, a stack or a folder."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from pcadesk.cli.terminal import progress_line
@@ -27,5 +28,6 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.output, [arguments.file])
     with progress_line("Decompressing") as progress:
         images = decompress(arguments.file, progress=subprogress(progress, 0, 0.5))
+        images = replace(images, history=(*images.history, "Decompressed from a .pcaz file."))
         write_images(images, arguments.output, progress=subprogress(progress, 0.5, 1))
     print(f"Wrote {count(len(images.pixels), 'image')} to {arguments.output}.")

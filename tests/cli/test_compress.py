@@ -11,7 +11,7 @@ from PIL import Image
 from skimage.metrics import peak_signal_noise_ratio
 from sklearn.decomposition import PCA
 
-from pcadesk import decompress
+from pcadesk import decompress, read_images
 from pcadesk.cli import main
 from pcadesk.core.layouts import LAYOUTS
 
@@ -129,6 +129,7 @@ def test_a_set_comes_back_as_a_stack_or_as_a_folder(faces, report):
     assert main(["decompress", "set.pcaz", "-o", "back"]) == 0
     assert np.array_equal(tifffile.imread("stack.tif"), faces)
     assert np.array_equal([read(f"back/{number}.png") for number in range(6)], faces)
+    assert np.array_equal(read_images("back").pixels, faces)
 
 
 def test_a_set_is_rebuilt_from_its_eigenimages(faces, report):

@@ -15,7 +15,7 @@ _LARGEST = 2**24
 _ORDINARY = 2.0**30  # Up to here, and down to its inverse, even float32 can sum squares.
 _FOLD = 32  # Short rows that are laid side by side.
 _BAND = 2048  # Samples in a band.
-_BANDED_BYTES = 2**31
+_BANDED_VALUES = 2**30
 ALL = slice(0, None)
 
 
@@ -35,7 +35,7 @@ class Blocks:
         self.stored_dtype = stored = samples.dtype
         self.small_integers = stored.kind in "biu" and stored.itemsize <= 2
         """Whether the values are whole numbers of at most 16 bits."""
-        is_banded = self.wide and self.n > 2 * _BAND and samples.nbytes > _BANDED_BYTES
+        is_banded = self.wide and self.n > 2 * _BAND and samples.size > _BANDED_VALUES
         self.bands = (
             [slice(top, top + _BAND) for top in range(0, self.n, _BAND)] if is_banded else [ALL]
         )

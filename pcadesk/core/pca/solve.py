@@ -235,7 +235,8 @@ class _Solver:
 
 def _signs_are_settled(search: BlockLanczos, pca: PCA) -> bool:
     """Tighten the search for any vector whose error could still change which peak is larger."""
-    limits = 2 * np.maximum(sign_margins(pca.components), tie_level(pca.components.dtype))
+    tie = tie_level(pca.components.dtype)
+    limits = np.maximum(sign_margins(pca.components) - tie, tie / 2)
     # Where σ repeats past the search's width, any mix of those vectors is as right as another.
     search.angle_limits[: pca.k] = np.where(search.angles()[: pca.k] < 1, limits, np.inf)
     return bool(search.error_ratios().max() <= 1)
@@ -287,7 +288,8 @@ def eigh_cost(size: int) -> float:
 def step_cost(short: int, k: int) -> float:
     """Return the cost of a Lanczos step, apart from its product."""
     width = block_width(k)
-    return eigh_cost(BLOCKS * width) + 2 * product_cost(short, BLOCKS * width, 4 * width, float)
+    basis = (BLOCKS + 2) * width // 2  # Its mean size, as it grows and is cut back.
+    return eigh_cost(basis) + 2 * product_cost(short, basis, 4 * width, float)
 
 
 def is_quick(shape: tuple[int, ...], dtype: DTypeLike) -> bool:

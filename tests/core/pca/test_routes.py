@@ -142,7 +142,7 @@ def test_a_mapped_stack_is_read_in_bands(
     checked, with_spectrum, monkeypatch, tmp_path, route, dtype
 ):
     monkeypatch.setattr(blocks, "_BAND", 100)
-    monkeypatch.setattr(blocks, "_BANDED_BYTES", 0)
+    monkeypatch.setattr(blocks, "_BANDED_VALUES", 0)
     data = with_spectrum(260, 2500, np.logspace(0, -5, 24)).reshape(260, 50, 50)
     np.save(tmp_path / "stack.npy", (32000 * (1 + data / abs(data).max())).astype(dtype))
     checked(np.load(tmp_path / "stack.npy", mmap_mode="r")[:, :, 1:], 20)
