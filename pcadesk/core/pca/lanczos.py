@@ -20,6 +20,7 @@ Multiply: TypeAlias = Callable[[Array], Array]
 
 BLOCKS = 5  # How many blocks the basis holds.
 _BLOCKS_KEPT = 3
+_ROUNDING_ALLOWED = 1e-5
 _PATIENCE = 12  # Steps without a smaller residual, after which only rounding is left.
 
 
@@ -56,7 +57,7 @@ class BlockLanczos:
         self._residuals = self.vectors
         self._residual_norms = np.full(self.width, np.inf)
         self._history: list[float] = []  # The wanted pairs' summed residuals after each step.
-        self.rounding = 0.0
+        self._rounding = 0.0
         """The error in the products, as a share of the σᵢσⱼ that it disturbs."""
 
     def step(self, multiply: Multiply) -> None:
@@ -86,13 +87,22 @@ class BlockLanczos:
         # AAᵀ is symmetric, so whatever is not symmetric here is the products' rounding.
         wanted = within[: self.k] @ best[: self.k].T
         sigma = np.sqrt(self.values[: self.k]) + self._floor
-        self.rounding = float((abs(wanted - wanted.T) / np.outer(sigma, sigma)).max())
+        self._rounding = float((abs(wanted - wanted.T) / np.outer(sigma, sigma)).max())
 
     @property
     def stalled(self) -> bool:
         """Whether further steps with these products would gain nothing."""
         earlier, lately = self._history[:-_PATIENCE], self._history[-_PATIENCE:]
         return bool(earlier) and min(lately) > 0.9 * min(earlier)
+
+    @property
+    def needs_finer_products(self) -> bool:
+        """Whether the products' rounding spoils σ, or mixes neighbours past their angle limits."""
+        gaps = -np.diff(self.values[: self.k + 1])
+        gaps[1:] = np.minimum(gaps[1:], gaps[:-1])
+        mixing = self._rounding * self.values[: self.k] / (gaps + self._floor)
+        is_mixed = bool((mixing > self.angle_limits).any())
+        return self._rounding > _ROUNDING_ALLOWED or self.stalled or is_mixed
 
     def angles(self) -> Array:
         """Return how far each wanted vector is from the true one (k,): residual over gap."""

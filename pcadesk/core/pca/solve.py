@@ -24,7 +24,6 @@ _TINY = 16**3  # Up to this short² × long, one SVD is quicker than the steps o
 _LARGEST_GRAM = 7000
 _LARGEST_EIGH = 4600
 
-_ROUNDING_ALLOWED = 1e-5
 _USUAL_STEPS = 5  # What block Lanczos takes on a photo.
 _CAUTION = 2  # A flat spectrum takes this many times the steps that its early gaps promise.
 
@@ -188,8 +187,7 @@ class _Solver:
             search.step(self._multiply)
             if search.steps < 2:
                 continue
-            is_too_coarse = search.rounding > _ROUNDING_ALLOWED or search.stalled
-            if self._dtype == np.float32 and is_too_coarse:
+            if self._dtype == np.float32 and search.needs_finer_products:
                 if budget < 2 * _USUAL_STEPS:
                     return None
                 self._dtype, budget = np.dtype(np.float64), budget / 2
@@ -198,7 +196,10 @@ class _Solver:
                 if needs_refinement(self._matrix, np.sqrt(search.values[: search.k])).any():
                     return None
                 pca = self._result(search)
-                if _signs_are_settled(search, pca):
+                is_single = self._dtype == np.float32
+                if _signs_are_settled(search, pca) and not (
+                    is_single and search.needs_finer_products
+                ):
                     return pca
                 del pca
             elif search.stalled or _CAUTION * search.steps_left() > budget:

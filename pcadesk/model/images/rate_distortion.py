@@ -19,7 +19,7 @@ from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.files import pcaz
 from pcadesk.files.lossy import LOSSY_FORMATS
 
-_QUALITIES = {
+_QUALITIES: dict[str, dict[str, tuple[int, ...]]] = {
     "JPEG": {"4:2:0": (8, 20, 45, 70, 85), "4:4:4": (75, 88, 94, 98)},
     "WebP": {"4:2:0": (5, 40, 78, 90, 98)},
     "AVIF": {"4:4:4": (20, 45, 70, 90)},
