@@ -105,3 +105,8 @@ class Actions:
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{spec.tip} ({keys})" if keys else spec.tip)
         return action
+
+
+def menu_text(text: str) -> str:
+    """Keep a user's text from being read as a mnemonic or a shortcut."""
+    return text.replace("&", "&&").replace("\t", " ")

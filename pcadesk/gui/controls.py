@@ -67,9 +67,16 @@ def tool_button(action: QAction, *, with_text: bool = True) -> QToolButton:
     button.setAutoRaise(True)
     button.setAccessibleName(action.iconText())
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    button.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+    button.setIconSize(QSize(ICON_SIZE + 4, ICON_SIZE))  # Fusion leaves no room beside it.
     if with_text:
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return button
+
+
+def dismiss_button(tip: str) -> QToolButton:
+    button = described(QToolButton(), "Dismiss", tip)
+    button.setText("✕")
+    button.setAutoRaise(True)
     return button
 
 

@@ -18,15 +18,16 @@ from pcadesk.model.writes import WriteQueue
 
 
 class AppModel(QObject):
-    def __init__(self, workspace: Workspace | None = None, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace | None = None, *, keeps_work: bool = True) -> None:
+        """A lesson's window does not keep work: it makes no recovery copy, and offers none."""
+        super().__init__()
         self.notices = Notices(self)
         self.worker = Worker(self.notices, self, self._pixel_check)
         self.writes = WriteQueue(self.worker, self._input_files)
         self.document = Document(workspace or Workspace(), self)
         self.images = ImagesModel(self.document, self.worker, self.writes)
         self.ellipses = EllipsesModel(self.document, self.worker, self.writes)
-        self.store = WorkspaceStore(self.document, self.worker, self.writes)
+        self.store = WorkspaceStore(self.document, self.worker, self.writes, keeps_work)
 
     @property
     def at_rest(self) -> bool:

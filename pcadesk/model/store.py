@@ -45,7 +45,9 @@ class WorkspaceStore(QObject):
     conflicted = Signal(object)
     """A save to this path was held back, because something else has written the file."""
 
-    def __init__(self, document: Document, worker: Worker, writes: WriteQueue) -> None:
+    def __init__(
+        self, document: Document, worker: Worker, writes: WriteQueue, recovers: bool
+    ) -> None:
         super().__init__(document)
         self._document, self._writes, self._notices = document, writes, worker.notices
         self._opening = worker.queue(Policy.REPLACE)
@@ -54,14 +56,15 @@ class WorkspaceStore(QObject):
         self._brought_back: list[ImagesState] = []
         self.put_aside: tuple[ImagesState, ...] = ()
         """Unsaved work that other images have displaced. It stays until the user gives it up."""
-        self.orphans = RecoveryFile.orphans()
+        self.orphans = RecoveryFile.orphans() if recovers else []
         """What ended programs left unsaved."""
         self._recovery = RecoveryFile()
         self._in_recovery: _Contents | None = None
         # A queue of its own, so that a long export never holds up the copy.
         self._copying = worker.queue(Policy.SERIAL)
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._update_recovery)
+        if recovers:
+            self._timer.timeout.connect(self._update_recovery)
         document.changed.connect(self._on_changed)
         document.edited.connect(self._on_edited)
         document.redone.connect(self._on_edited)
