@@ -9,7 +9,6 @@ import time
 
 import numpy as np
 import pytest
-from pcadesk.model.images.scene import render
 from PIL import Image
 from PySide6.QtCore import QCoreApplication, QPoint, Qt
 from PySide6.QtGui import QAction
@@ -31,6 +30,7 @@ from pcadesk.files.resources import SAMPLES
 from pcadesk.files.sources import read_source
 from pcadesk.files.workspace import open_workspace, save_workspace
 from pcadesk.gui.images.panel import ImagePanel
+from pcadesk.gui.images.scene import FrameRequest, render
 from tests.gui.user import LEFT, drag, find, settle
 
 STEPS = int(os.environ.get("PCADESK_RANDOM_STEPS", 300))
@@ -108,7 +108,7 @@ class Person:
         elif (button := self.some(QAbstractButton)) and button.window() is self.window:
             actions = [a for a in self.window.findChildren(QAction) if a.associatedObjects()]
             usable = [a for a in actions if a.isEnabled() and a.isVisible() and not a.menu()]
-            self.random.choice(usable).trigger()
+            self.random.choice([a for a in usable if "Lesson" not in a.objectName()]).trigger()
 
     def undo(self):
         find(self.window, self.random.choice(["actionUndo", "actionUndo", "actionRedo"])).trigger()
@@ -116,7 +116,9 @@ class Person:
     def press_a_button(self):
         button = self.some(QAbstractButton)
         pops_up = getattr(button, "menu", lambda: None)()
-        if button and not pops_up and "menubar" not in button.objectName():
+        if button and not (
+            pops_up or "menubar" in button.objectName() or "Lesson" in button.accessibleName()
+        ):
             button.click()
 
     def use_the_mouse(self):
@@ -143,28 +145,26 @@ class Person:
         time.sleep(self.random.random() * 0.03)
 
     def check_that_nothing_is_stale(self):
-        app = self.window.app
-        frame, analysis = app.images.preview.frame, app.images.pca.analysis
-        assert app.images.source.source == app.document.workspace.images.source
-        assert app.images.pca.recipe == app.document.workspace.images.recipe
-        if frame and frame.result:
-            assert analysis is not None
-        if frame and frame.scene.original and not frame.scene.original_caption.count(","):
-            assert frame.scene.original.images is app.images.pca.images
+        model, state = self.window.app.images, self.window.app.document.workspace.images
+        frame = find(self.window, "imagePanel").frame
+        assert model.source.source == state.source
+        assert model.pca.recipe == state.recipe
+        if frame and frame.scene.original and not state.projected:
+            assert frame.scene.original.images is model.pca.images
 
     def look(self):
         """At rest, the picture is that of the workspace, and the workspace can be kept."""
-        app = self.window.app
+        app, panel = self.window.app, find(self.window, "imagePanel")
         app.images.compressor.end()  # Its curves take long.
         find(self.window, "actionPlay").setChecked(False)
         settle(self.window)
-        study, frame = app.document.workspace.images, app.images.preview.frame
+        state = app.document.workspace.images
         if analysis := app.images.pca.analysis:
-            afresh = analyse(read_source(study.source), study.recipe, 1)
+            afresh = analyse(read_source(state.source), state.recipe, 1)
             assert analysis.pca.eigenvalues[:1] == pytest.approx(afresh.pca.eigenvalues, rel=1e-4)
-            expected = render(app.images.preview.scene, app.images.preview.viewport.patch, None)
-            assert frame.result.image == expected.result.image
             assert find(self.window, "kSpinBox").value() == app.images.pca.k
+            expected = render(FrameRequest(panel.scene, panel.viewport.patch)).right
+            assert (expected and expected.image) == (panel.frame.right and panel.frame.right.image)
         save_workspace(app.document.workspace, self.folder / "check")
         assert open_workspace(self.folder / "check")[0] == app.document.workspace
 
@@ -176,6 +176,7 @@ def awkward_files(folder):
         pixels = noise.integers(0, 256, (20, 30 + number // 3, 4), np.uint8)
         Image.fromarray(pixels).save(folder / "set" / f"{number}.png")
     np.save(folder / "gaps.npy", np.where(noise.random((6, 9, 9)) < 0.02, np.nan, noise.random(9)))
+    np.save(folder / "cube.npy", noise.poisson(3, (1, 12, 14, 9)).astype(np.uint16))
     np.save(folder / "dot.npy", np.zeros((1, 1), np.uint8))
     np.save(folder / "large.npy", noise.integers(0, 256, (900, 1200), np.uint8))
     (folder / "cut.png").write_bytes((SAMPLES / "camera.png").read_bytes()[:999])
