@@ -9,7 +9,8 @@ from tests.gui.user import find, trigger
 @pytest.mark.parametrize(
     ("action", "names"),
     [
-        ("actionScores", {"strip", "imagePanel", "centreBox", "kSlider", "kSpinBox", "gallery"}),
+        ("actionWipe", {"strip", "imagePanel"}),
+        ("actionScores", {"imagePanel", "centreBox", "kSlider", "kSpinBox", "gallery"}),
         ("actionShowEllipse", {"ellipseCanvas"}),
     ],
 )
