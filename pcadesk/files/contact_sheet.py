@@ -39,4 +39,5 @@ def write_contact_sheet(
         sheet.paste(framed, (middle - size[0] // 2, top))
         text = gallery.caption(analysis, position)
         pen.text((middle, top + size[1] + 6), text, "black", font, anchor="ma")
-    write_images(ImageSet(np.asarray(sheet)[None], (path.name,)), path)
+    history = ("The mean and the eigenimages, with their shares of the variance.",)
+    write_images(ImageSet(np.asarray(sheet)[None], (path.name,), history=history), path)
