@@ -232,8 +232,8 @@ class Commands(QObject):
         if view.shows_false_colour:
             self._export(exports.false_colour, "false-colour", pictures)
         elif model.denoising.strength is not None:
-            types = {"Float TIFF": _TIFF} if view.page_count > 1 else pictures
-            self._export(model.denoising.export, "denoised", types)
+            others = {} if view.page_count > 1 else {"PNG": _PNG, "JPEG": _JPEG}
+            self._export(model.denoising.export, "denoised", {"Float TIFF": _TIFF} | others)
         elif view.shows_stored:
             self._export(
                 self._write_stored, "decoded", {"TIFF": _TIFF} if model.pca.is_set else pictures

@@ -137,6 +137,10 @@ def image_like(
     """Return values (h, w, c) in the colours that the original's file means by them."""
     images, colours = original.images, contrast.colours(values)
     opacity = None if alpha is None else opacity_of(alpha, images.pixels.dtype)
+    if original.pixels.may_lack_values and (missing := np.isnan(values)).any():
+        # The chequers show through, since black would pass for a value.
+        opaque = np.uint8(255) if opacity is None else opacity
+        opacity = opaque * ~missing.any(axis=2, keepdims=True)
     return to_qimage(~colours if images.white_is_zero else colours, opacity, images.profile)
 
 

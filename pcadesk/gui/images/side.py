@@ -32,7 +32,7 @@ from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.model import ImagesModel
 
-_AXIS_TITLES = {"one image": "One image with bands"}
+_AXIS_TITLES = {"one image": "One image with channels"}
 
 
 class ElidedLabel(QLabel):

@@ -124,7 +124,7 @@ class ImagesTab(QWidget):
         model, denoises = self._model, self._model.denoising.strength is not None
         has_room = self._tools.isHidden() or self.width() >= _ROOMY
         self._strip.setVisible(model.view.page_count > 1 and has_room)
-        self._patterns.setVisible(not denoises)
+        self._patterns.setVisible(not denoises and bool(self.subject or model.source.opening))
         self._strength.setVisible(denoises)
         if self._actions["Crop"].isChecked():
             self.panel.ask_for_regions("Drag a rectangle, or press Enter to crop to the view")
