@@ -59,7 +59,7 @@ class Contrast:
         """Return (h, w, c) as bytes, grey (h, w, 1) or RGB (h, w, 3). NaN is black."""
         if len(self.low) not in (1, values.shape[2]):
             return self.of_channel(0).colours(values)
-        if self != Contrast():
+        if self != Contrast() or values.dtype not in (np.uint8, np.float32, np.float64):
             # As whole rows, since numpy is slow along an axis of only three values.
             dtype, repeats = np.result_type(values, np.float32), values[0].size // len(self.low)
             rows = values.reshape(len(values), -1) - np.tile(np.array(self.low, dtype), repeats)

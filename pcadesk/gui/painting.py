@@ -1,7 +1,6 @@
 """Arrays of colours to Qt images. Safe on any thread."""
 
 import numpy as np
-from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QColorSpace, QImage
 
 from pcadesk.core.arrays import Array
@@ -35,12 +34,6 @@ def opacity_of(alpha: Array, dtype: np.dtype) -> Array:
     """Return alpha values, which were stored as `dtype`, as bytes."""
     opaque = np.iinfo(dtype).max if dtype.kind in "iu" else 1.0
     return np.clip(np.nan_to_num(alpha * (255 / opaque)) + 0.5, 0, 255).astype(np.uint8)
-
-
-def png_bytes(image: QImage) -> bytes:
-    buffer = QBuffer()
-    image.save(buffer, "PNG", 80)  # type: ignore[call-overload]  # For PNG, 80 is light and quick.
-    return bytes(buffer.data().data())
 
 
 def _wrap(colours: Array) -> QImage:

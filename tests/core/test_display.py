@@ -64,3 +64,12 @@ def test_zero_does_not_glare_in_the_dark_theme():
 def test_a_map_that_is_all_positive_spans_black_to_white():
     values = np.array([[[5.0], [5.2], [6]]])
     assert ColourScale.of(values).colours(values).ravel().tolist() == [0, 51, 255]
+
+
+def test_deep_integers_can_have_the_contrast_of_bytes():
+    assert Contrast().colours(np.array([[[7], [300]]], ">u2")).ravel().tolist() == [7, 255]
+
+
+def test_no_data_values_do_not_set_the_contrast():
+    pixels = np.array([[[-9999, 10], [20, 30]]], np.int16)
+    assert Contrast.automatic(pixels, -9999) == Contrast((10,), (30,))

@@ -62,10 +62,10 @@ def _result_picture(model: ImagesModel, original: Original) -> Picture | None:
 
 
 def original_caption(model: ImagesModel, original: Original) -> str:
-    images, source = model.source.images, model.source.source
+    images = model.source.images
     if model.view.projected:
         return f"Original, {original.images.names[original.position]}"
-    if images and images.pcaz_bytes and source:
+    if images and images.pcaz_bytes:
         return f"As stored in {file_size(images.pcaz_bytes)}"
     band = "" if original.band is None else f", {band_name(original.images, original.band)}"
     return ("Original" if model.denoising.strength is None else "Noisy") + band
@@ -154,9 +154,9 @@ def arithmetic(model: ImagesModel) -> tuple[str, str]:
     (n, d), k = analysis.shape, int(analysis.is_on(model.pca.k).sum())
     mean, mean_size = (" + d", f" + {d:,}") if analysis.pca.centred else ("", "")
     stored, sample = analysis.values_stored(model.pca.k), LAYOUTS[analysis.layout].sample
-    whole = "nd" if n * d == analysis.size else "the original's"
+    whole = "nd = " if n * d == analysis.size else ""  # Tiles may be padded.
     return (
-        f"k(n + d){mean} = {stored:,}, against {whole} {'= ' * (whole == 'nd')}{analysis.size:,}",
+        f"k(n + d){mean} = {stored:,}, against {whole}{analysis.size:,}",
         f"There are n = {count(n, sample)} of d = {count(d, 'number')} each. A pattern takes d "
         f"numbers, and one weight for each {sample}.{' The average takes d more.' * bool(mean)}\n"
         f"{k:,} × ({n:,} + {d:,}){mean_size} = {stored:,}",

@@ -251,11 +251,11 @@ class Commands(QObject):
         (exports.rebuilt_set if path.suffix.lower() in _TIFF else exports.shown_image)(path)
 
     def _write_stored(self, path: Path) -> None:
-        included = self._model.pca.included.tolist()
         if images := self._model.pca.images:
+            kept = subset(images, self._model.pca.included.tolist())
+            kept = replace(kept, history=(*kept.history, "Decoded from a .pcaz file."))
             self._model.writes.submit(
-                path,
-                lambda progress: write_images(subset(images, included), path, progress=progress),
+                path, lambda report: write_images(kept, path, progress=report)
             )
 
     def _new_folder(self) -> Path | None:

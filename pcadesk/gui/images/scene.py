@@ -139,8 +139,8 @@ def image_like(
     opacity = None if alpha is None else opacity_of(alpha, images.pixels.dtype)
     if original.pixels.may_lack_values and (missing := np.isnan(values)).any():
         # The chequers show through, since black would pass for a value.
-        opaque = np.uint8(255) if opacity is None else opacity
-        opacity = opaque * ~missing.any(axis=2, keepdims=True)
+        opaque = 255 if opacity is None else opacity
+        opacity = np.where(missing.any(axis=2, keepdims=True), 0, opaque).astype(np.uint8)
     return to_qimage(~colours if images.white_is_zero else colours, opacity, images.profile)
 
 
