@@ -1,10 +1,11 @@
-"""The Ellipse tab in the real window: frames a second in a drag, and stalls with many points."""
+"""The Ellipse tab in the real window: frames a second in a drag, and stalls with much data."""
 
 import gc
 import os
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,13 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QGraphicsView, QTabWidget
+from PySide6.QtWidgets import QApplication, QGraphicsView, QTableView, QTabWidget
 
 from pcadesk.core.ellipse import Ellipse, generate_points
-from pcadesk.files.resources import RESOURCES
+from pcadesk.document.ellipses import PointSet, Scale
 from pcadesk.gui import create_window
 
-LEFT = Qt.MouseButton.LeftButton
+LEFT, ASCENDING = Qt.MouseButton.LeftButton, Qt.SortOrder.AscendingOrder
 
 
 def run(words):
@@ -35,8 +36,8 @@ def run(words):
             for count in (20, 1000, 100_000):
                 drag_a_point(count)
         if wanted("photo", words):
-            header("a 12 MP photo with", "drag, frames a second", "pan, frames a second")
-            measure_on_a_photo(Path(scratch) / "photo.jpg")
+            header("1,000 ellipses on 12 MP", "time", "frames a second", "longest stall")
+            measure_many(Path(scratch) / "photo.tif")
         if wanted("million", words):
             header("a million points", "time", "frames a second", "longest stall")
             open_and_pan(Path(scratch) / "million.csv", outline(1_000_000))
@@ -54,51 +55,60 @@ def drag_a_point(count):
     points = outline(count)
     with ellipse_tab() as (window, canvas):
         model = window.app.ellipses
-        model.add_ellipse("Outline", points)
+        model.add(PointSet().with_points(points))
         Watch(canvas).until(lambda: window.app.at_rest)
         fits = []
-        model.fitted.connect(lambda: fits.append(model.answer))
-        watch = drag(canvas, spot_of(canvas, points[0]))
+        model.fitter.changed.connect(lambda: fits.append(model.fitted))
+        watch = drag(canvas, position_on(canvas, points[0]))
         assert np.count_nonzero((model.current.points != points).any(axis=1)) == 1
     rates = watch.rate, len(fits) / watch.elapsed, 1 / scatter_frame(points)
     row(f"{count:,} points", *(f"{rate:.0f}" for rate in rates))
 
 
-def measure_on_a_photo(path):
-    Image.open(RESOURCES / "samples" / "coffee.png").resize((4000, 3000)).save(path)
+def measure_many(path):
+    """Find 1,000 discs on a 12 MP photo, and do to them what a person would."""
+    y, x = np.indices((120, 100)) + 0.5
+    disc = 60 + 120 * np.clip(30 - np.hypot(x - 50, y - 60), 0, 1)
+    noise = np.random.default_rng(0).integers(0, 12, (3000, 4000), np.uint8)
+    Image.fromarray(np.tile(disc.astype(np.uint8), (25, 40)) + noise).save(path)
     with ellipse_tab() as (window, canvas):
-        model = window.app.ellipses
-        window.open_paths([path])
-        Watch(canvas).until(lambda: window.app.at_rest)
-        for count in range(1, 31):
-            model.new_ellipse()
-            points = 50 * outline(12) + 550 * np.array(divmod(count - 1, 5)) + 400
-            for point in points:
-                model.add_point(point)
-            if count in (5, 30):
-                Watch(canvas).until(lambda: window.app.at_rest)
-                starts = spot_of(canvas, points[0]), QPoint(20, 20)
-                rates = [drag(canvas, start, 1.0).rate for start in starts]
-                row(f"{count} ellipses", *(f"{rate:.0f}" for rate in rates))
+        model, report = window.app.ellipses, partial(report_step, canvas)
+        table = window.findChild(QTableView, "resultTable")
+        report("open", lambda: window.open_paths([path]))
+        report("find one", lambda: model.finder.find(np.array([2045.0, 1510])))
+        report("find all", model.finder.find_all)
+        assert len(model.state.ellipses) == 1000
+        report("zoom", lambda: window.ellipse_tab.zoom_by(1.5))
+        report_drag("pan", canvas, QPoint(20, 20))
+        report("set the scale", lambda: model.photos.set_scale(Scale(0.2, "nm")))
+        report("sort", lambda: (table.sortByColumn(2, ASCENDING), canvas.viewport().update()))
+        report("select another", lambda: model.choose("Ellipse 460"))
+        report_drag("drag a point", canvas, position_on(canvas, model.current.points[0]))
+        report("delete one", lambda: model.delete_ellipses(["Ellipse 460"]))
+        report("undo", window.app.document.history.undo)
+
+
+def report_step(canvas, title, start):
+    watch = Watch(canvas)
+    QTimer.singleShot(0, start)
+    watch.until(lambda: watch.frames and canvas.window().app.at_rest)
+    row(title, seconds(watch.elapsed), "", seconds(watch.stall))
+
+
+def report_drag(title, canvas, start):
+    watch = drag(canvas, start)
+    row(title, "", f"{watch.rate:.0f}", seconds(watch.stall))
 
 
 def open_and_pan(path, points):
     np.savetxt(path, points, "%.6f", ",")
     with ellipse_tab() as (window, canvas):
-
-        def report(title, start):
-            watch = Watch(canvas)
-            QTimer.singleShot(0, start)
-            watch.until(lambda: watch.frames and window.app.at_rest)
-            row(title, seconds(watch.elapsed), "", seconds(watch.stall))
-
-        model = window.app.ellipses
+        model, report = window.app.ellipses, partial(report_step, canvas)
         report("open, draw and fit", lambda: window.open_paths([path]))
         assert model.current.count == len(points)
-        watch = drag(canvas, canvas.rect().center())
-        row("pan", "", f"{watch.rate:.0f}", seconds(watch.stall))
+        report_drag("pan", canvas, canvas.rect().center())
         report("zoom", lambda: window.ellipse_tab.zoom_by(1.5))
-        report("add a point and fit again", lambda: model.add_point((0, 0)))
+        report("add a point and fit again", lambda: model.add_points((0, 0)))
         pages = window.findChild(QTabWidget, "ellipsePages")
         report("list them", lambda: (pages.setCurrentIndex(1), canvas.viewport().update()))
         report("select all", model.select_all)
@@ -107,8 +117,8 @@ def open_and_pan(path, points):
         report("undo", window.app.document.history.undo)
 
 
-def spot_of(canvas, place):
-    return QPoint(*canvas.stage.view.to_screen(place).round().astype(int))
+def position_on(canvas, place):
+    return QPoint(*canvas.navigator.viewport.to_screen(place).round().astype(int))
 
 
 def drag(canvas, start, duration=2.0):
@@ -118,7 +128,7 @@ def drag(canvas, start, duration=2.0):
     def move():
         if watch.frames >= moves[0]:
             moves[0] = watch.frames + 1
-            QTest.mouseMove(viewport, start + QPoint(12 + watch.frames % 40, 12))
+            QTest.mouseMove(viewport, start + QPoint(1, 1) * (12 + watch.frames % 40))
         return watch.elapsed > duration
 
     QTest.mousePress(viewport, LEFT, pos=start)
