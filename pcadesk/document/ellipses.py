@@ -25,7 +25,6 @@ from pcadesk.document.fields import Index, Positive, one_of
 from pcadesk.document.image_set import PixelSize
 from pcadesk.document.source import Source
 
-PIXELS = PixelSize(1.0, 1.0, "px")
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,9})", re.DOTALL)
 
 
@@ -58,7 +57,12 @@ class Photo:
     pasted: bool = False
 
     def is_valid(self) -> bool:
-        return 1e-6 < (size := self.calibration or PIXELS).y / size.x < 1e6
+        return 1e-6 < self.aspect < 1e6
+
+    @property
+    def aspect(self) -> float:
+        """A pixel's height over its width."""
+        return self.calibration.y / self.calibration.x if self.calibration else 1.0
 
     @property
     def has_picture(self) -> bool:
@@ -67,8 +71,9 @@ class Photo:
 
     @cached_property
     def pixel_size(self) -> PixelSize:
-        size, scale = self.calibration or PIXELS, self.scale
-        return PixelSize(scale.width, scale.width * size.y / size.x, scale.unit) if scale else size
+        if scale := self.scale:
+            return PixelSize(scale.width, scale.width * self.aspect, scale.unit)
+        return self.calibration or PixelSize(1.0, 1.0, "px")
 
 
 @dataclass(frozen=True)
@@ -172,11 +177,9 @@ class PointSet:
             return replace(self, spread=spread, method="geometric", compared=("pca",))
         return replace(self, spread=spread, method="pca", compared=())
 
-    def fit_request(self, size: PixelSize) -> FitRequest:
+    def fit_request(self, aspect: float) -> FitRequest:
         truth = self.generator.truth if self.generator else None
-        return FitRequest(
-            self.coordinates, (size.x, size.y), self.methods, self.spread, self.coverage, truth
-        )
+        return FitRequest(self.coordinates, aspect, self.methods, self.spread, self.coverage, truth)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Several fits of one set of points, with all that the window shows of them.
 
 Everything that is slow is worked out here, so that showing a result costs next to nothing.
+Lengths are in the unit of x, which on a photo is a pixel's width. So a new scale needs no new fit.
 """
 
 import math
@@ -27,8 +28,8 @@ class FitRequest:
 
     coordinates: bytes = field(repr=False)
     """x, y, x, y, … as little-endian float64."""
-    pixel: tuple[float, float]
-    """The real width and height of one step in x and y."""
+    aspect: float
+    """The real length of a step in y, over that of a step in x."""
     methods: tuple[str, ...]
     spread: str
     coverage: float
@@ -40,13 +41,13 @@ class FitRequest:
 
     @property
     def points(self) -> Array:
-        """(n, 2), in real units. With oblong pixels, only there is a circle round."""
-        return np.frombuffer(self.coordinates, "<f8").reshape(-1, 2) * self.pixel
+        """(n, 2), with y in the unit of x. On oblong pixels, only then is a circle round."""
+        return np.frombuffer(self.coordinates, "<f8").reshape(-1, 2) * (1, self.aspect)
 
 
 @dataclass(frozen=True, eq=False)
 class FitResult:
-    """One method's fit, in real units, or the reason why there is none."""
+    """One method's fit, or the reason why there is none."""
 
     method: str
     fit: EllipseFit | None = None
@@ -75,16 +76,12 @@ class Comparison:
     """In the order of the request's methods, so the first is the one for the table."""
     derivation: PcaDerivation | None = None
     sample: Array = field(default_factory=lambda: np.empty((0, 2)))
-    """(m, 2): the points, or an even choice of many, in real units."""
+    """(m, 2): the points, or an even choice of many."""
     outliers: Array = field(default_factory=lambda: np.empty((0, 2)))
-    """(m, 2): the points that a robust fit left out, in real units."""
+    """(m, 2): the points that a robust fit left out."""
     mean: Array = field(default_factory=lambda: np.zeros(2))
     is_scatter: bool = False
     """Whether the points were taken for an outline, and plainly are none."""
-
-    @property
-    def fit(self) -> EllipseFit | None:
-        return self.results[0].fit
 
     @property
     def trusted_fit(self) -> EllipseFit | None:
@@ -152,6 +149,7 @@ def _result(points: Array, method: str, request: FitRequest) -> FitResult:
         fit = fit_ellipse(points, method, spread=request.spread, coverage=request.coverage)
     except InputError as error:
         return FitResult(method, None, (str(error),))
+    _ = fit.has_angle  # It can be slow, and is kept once known.
     is_outline = request.spread == "outline" or not FITS[method].uses_spread
     error_of_fit = outline_error(fit, request.truth) if request.truth else None
     return FitResult(method, fit, fit.warnings, 0, fit.rms if is_outline else None, error_of_fit)

@@ -345,9 +345,9 @@ def _positions_to_show(fitted: Fitted) -> list[Array]:
     parts = [bounds_of(ellipse.points)] if ellipse.count else []
     if ellipse.generator:
         parts.append(ellipse.generator.truth.outline(65))
-    if comparison and comparison.derivation and (fit := comparison.fit):
+    if comparison and comparison.derivation and (fit := fitted.fit):
         is_huge = fit.warnings and fit.a > 5 * comparison.derivation.spread[0]
-        parts += [] if is_huge else [fit.outline(65) / comparison.request.pixel]
+        parts += [] if is_huge else [fit.outline(65) / (1, fitted.request.aspect)]
     return parts
 
 

@@ -50,7 +50,7 @@ def banded(scene: Scene, fitted: Fitted) -> FitResult | None:
     results = fitted.comparison.results if fitted.comparison else ()
     for result in results if fitted is scene.current else results[:1]:
         if result.fit and (widths := result.fit.intervals) and result.has_band:
-            is_wide = max(widths["a"], widths["b"]) * scene.pixels_per_unit > _THINNEST_BAND
+            is_wide = max(widths["a"], widths["b"]) * scene.viewport.zoom > _THINNEST_BAND
             return result if is_wide else None
     return None
 
@@ -93,7 +93,7 @@ def draw_tile(painter: QPainter, viewport: Viewport, tile: Tile) -> None:
 
 def draw_ellipse(pen: Pen, scene: Scene, fitted: Fitted) -> None:
     is_current, view = fitted is scene.current, scene.viewport
-    x, y, a, b, angle = on_screen(view, fitted.shape) if fitted.shape else (0, 0, math.inf, 0, 0)
+    x, y, a, b, angle = on_screen(view, fitted.fit) if fitted.fit else (0, 0, math.inf, 0, 0)
     off_centre = max(abs(x - view.width / 2) - view.width, abs(y - view.height / 2) - view.height)
     if not is_current and off_centre > 2 * a:
         return
@@ -109,8 +109,8 @@ def draw_ellipse(pen: Pen, scene: Scene, fitted: Fitted) -> None:
     if a < 2000:
         width = 2.6 if is_current and scene.others else min(stroke.width, 1 + b / 20)
         pen.ellipse(x, y, a, b, angle, replace(stroke, width=width))
-    elif fitted.comparison and fitted.comparison.fit:
-        _draw_outline(pen, scene, fitted.comparison.fit, stroke)
+    elif fitted.fit:
+        _draw_outline(pen, scene, fitted.fit, stroke)
     if has_room and fitted.ellipse.count <= _FEW:
         draw_points(pen, scene, fitted)
     if "Labels" in scene.layers and a < 2000 and (scene.picture or scene.others):
@@ -121,8 +121,8 @@ def draw_points(pen: Pen, scene: Scene, fitted: Fitted) -> None:
     ellipse, is_current = fitted.ellipse, fitted is scene.current
     if "Points" in scene.layers and 0 < ellipse.count <= MOST_DOTS:
         radius = 3.4 if is_current and ellipse.count <= _FEW else 2.5
-        if scene.picture and fitted.shape:  # Those of a small outline must not hide it.
-            gap = fitted.shape.perimeter * scene.viewport.zoom / ellipse.count
+        if scene.picture and fitted.fit:  # Those of a small outline must not hide it.
+            gap = fitted.fit.perimeter * scene.viewport.zoom / ellipse.count
             radius = min(radius, max(gap / 4, 1.2))
         _draw_dots(pen, scene.visible(ellipse.points), radius)
     outliers = fitted.comparison.outliers if fitted.comparison else ()
@@ -150,7 +150,7 @@ def _draw_details(pen: Pen, scene: Scene, fitted: Fitted, comparison: Comparison
     if result and result.fit and (band := scene.band(result.fit)) is not None:
         colour = Stroke.of_fit(result.method, pen.theme, chosen=True).colour
         pen.fill(band, faded(colour, BAND_OPACITY))
-    fit, sample = comparison.fit, comparison.sample
+    fit, sample = fitted.fit, comparison.sample
     if fit and "Residuals" in scene.layers:
         whiskers = scene.to_screen(np.stack([sample, fit.nearest(sample)], axis=1))
         pen.segments(whiskers, Stroke(pen.theme.text, opacity=0.7))
@@ -208,7 +208,7 @@ def _draw_components(
 
 def _draw_angle(pen: Pen, scene: Scene, fit: EllipseFit) -> None:
     """Draw the turn from +x to the major axis, so that its direction is plain."""
-    radius = min(0.4 * fit.b * scene.pixels_per_unit, 44)
+    radius = min(0.4 * fit.b * scene.viewport.zoom, 44)
     if radius < (28 if scene.picture else 12) or "Labels" not in scene.layers:
         return
     turns, down = np.linspace(0, fit.angle, 25), math.copysign(1, scene.viewport.stretch)
@@ -221,10 +221,12 @@ def _draw_angle(pen: Pen, scene: Scene, fit: EllipseFit) -> None:
 
 
 def _draw_densities(pen: Pen, scene: Scene) -> None:
-    comparisons = [each.comparison for each in scene.ellipses if each.comparison]
+    outliers = [each.comparison.outliers for each in scene.ellipses if each.comparison]
     layers = {
         _DENSE: [e.ellipse.points for e in scene.ellipses if e.ellipse.count > MOST_DOTS],
-        OUTLIER: [c.outliers / c.request.pixel for c in comparisons if len(c.outliers) > MOST_DOTS],
+        OUTLIER: [
+            each / (1, abs(scene.viewport.stretch)) for each in outliers if len(each) > MOST_DOTS
+        ],
         _SELECTED: [scene.selection.points] * (len(scene.selection.points) > MOST_DOTS),
     }
     most = 0

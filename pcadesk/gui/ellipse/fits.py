@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from pcadesk.core.ellipse import FITS, SPREADS
 from pcadesk.core.wording import number
+from pcadesk.document.image_set import PixelSize
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label, panel, row
 from pcadesk.gui.ellipse.pen import Pen, Stroke
@@ -105,10 +106,10 @@ class FitsPanel(QScrollArea):
         self._model.change("Set Coverage", coverage=round(percent / 100, 6))
 
     def _update(self) -> None:
-        fitted = self._model.fitted
+        fitted, size = self._model.fitted, self._model.pixel_size
         ellipse, comparison = fitted.ellipse, fitted.comparison
         is_stopped = self._model.fitter.was_cancelled and comparison is None
-        choices = ellipse.methods, ellipse.spread, ellipse.coverage, ellipse.marks, fitted.size
+        choices = ellipse.methods, ellipse.spread, ellipse.coverage, ellipse.marks, size
         # While points are dragged, only a new comparison changes anything here.
         if (shown := (choices, comparison, is_stopped)) == self._shown:
             return
@@ -126,7 +127,7 @@ class FitsPanel(QScrollArea):
         self._cancelled[0].setVisible(is_stopped)
         methods = () if is_stopped else ellipse.methods
         for card, method in zip(self._cards, methods, strict=False):
-            card.show_fit(method, fitted)
+            card.show_fit(method, fitted, size)
         for index, card in enumerate(self._cards):
             card.setVisible(index < len(methods))
 
@@ -164,17 +165,17 @@ class _Card(QWidget):
         parts = heading, self._wait, self._warning, grid, self._formula, self._notes
         self.setLayout(column(*parts, None, gap=4))
 
-    def show_fit(self, method: str, fitted: Fitted) -> None:
+    def show_fit(self, method: str, fitted: Fitted, size: PixelSize) -> None:
         ellipse, comparison = fitted.ellipse, fitted.comparison
         result = comparison.result(method) if comparison else None
         self._swatch.show_fit(method, self._chosen)
         self._title.setText(f"{FITS[method].title} fit")
         self._assumption.setText(FITS[method].describe(ellipse.spread, ellipse.coverage))
-        found = readings(result) if result else {}
+        found = readings(result, size.x) if result else {}
         for key, (name, *cells) in self._lines.items():
             texts = "", "", ""
             if reading := found.get(key):
-                unit = _LINES.get(key, MEASURES["a"]).unit(fitted.size.unit)
+                unit = _LINES.get(key, MEASURES["a"]).unit(size.unit)
                 value = f"{reading.value}°" if key == "angle" else f"{reading.value} {unit}".strip()
                 texts = value, reading.error, reading.interval and f"± {reading.interval}"
             name.setVisible(reading is not None)
@@ -190,7 +191,7 @@ class _Card(QWidget):
         formula, asides = "", notes(result) if result else []
         if found and FITS[method].uses_spread and comparison and (steps := comparison.derivation):
             factor = factor_text(steps.factor)
-            formula = f"a = {factor} · s₁ = {factor} · {number(steps.spread[0])}"
+            formula = f"a = {factor} · s₁ = {factor} · {number(steps.spread[0] * size.x)}"
             asides.insert(0, factor_reason(ellipse.spread, ellipse.coverage))
         _show(self._formula, formula)
         _show(self._notes, " ".join(asides))

@@ -86,9 +86,9 @@ class Gestures(QObject):
 
     def point_at(self, position: Array, reach: float = _REACH) -> int | None:
         """Return the index of the current ellipse's point here, if there is one."""
-        view, shape = self._navigator.viewport, self._model.fitted.shape
-        if shape and self.tool == FIND:
-            reach = min(reach, shape.b * view.zoom / 3)  # Leave the inside of a small one free.
+        view, fit = self._navigator.viewport, self._model.fitted.fit
+        if fit and self.tool == FIND:
+            reach = min(reach, fit.b * view.zoom / 3)  # Leave the inside of a small one free.
         return (
             None
             if self.ruler is not None
@@ -102,8 +102,8 @@ class Gestures(QObject):
         for name, fitted in self._model.fitter.fitted.items():
             if fitted.ellipse.frame != frame:
                 continue
-            if fitted.shape:
-                x, y, a, b, angle = on_screen(view, fitted.shape)
+            if fitted.fit:
+                x, y, a, b, angle = on_screen(view, fitted.fit)
                 local = complex(px - x, py - y) * complex(math.cos(angle), -math.sin(angle))
                 slack = min(_REACH, b / 5)
                 if math.hypot(local.real / (a + slack), local.imag / (b + slack)) <= 1:
@@ -267,14 +267,14 @@ class Gestures(QObject):
         """Say whether a point here would plainly not belong to the current ellipse."""
         fitted, view = self._model.fitted, self._navigator.viewport
         comparison = fitted.comparison
-        if fitted.ellipse.count < 6 or not (comparison and comparison.fit):
+        if fitted.ellipse.count < 6 or not (comparison and fitted.fit):
             return False
         before, last = view.to_screen(fitted.ellipse.points[-2:])
         if not self._is_complete and math.dist(position, last) < 3 * math.dist(before, last):
             return False
-        fit, real = comparison.trusted_fit or comparison.fit, comparison.request.pixel
-        distance = abs(fit.project((view.to_data(position) * real)[:, None]).distance[0])
-        return bool(distance > max(fit.b / 2, 2 * _REACH * real[0] / view.zoom))
+        fit, at = comparison.trusted_fit or fitted.fit, view.to_data(position)
+        distance = abs(fit.project((at * (1, fitted.request.aspect))[:, None]).distance[0])
+        return bool(distance > max(fit.b / 2, 2 * _REACH / view.zoom))
 
     def _on_model_changed(self) -> None:
         """Let go of what is no longer there, after an undo or an arrival."""

@@ -9,7 +9,6 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from pcadesk.core.ellipse import FITS
-from pcadesk.core.progress import silent
 from pcadesk.core.wording import number, to_step
 from pcadesk.gui.ellipse.drawing import (
     BAND_OPACITY,
@@ -54,8 +53,9 @@ def draw_grid(pen: Pen, view: Viewport) -> None:
 
 def draw_scale_bar(pen: Pen, scene: Scene, left: float, bottom: float) -> float:
     """Draw a round length, and return the width that it takes."""
-    length = _round_length(min(120, scene.viewport.width / 4) / scene.pixels_per_unit)
-    width, text = length * scene.pixels_per_unit, f"{number(length)} {scene.size.unit}"
+    per_unit = scene.viewport.zoom / scene.size.x
+    length = _round_length(min(120, scene.viewport.width / 4) / per_unit)
+    width, text = length * per_unit, f"{number(length)} {scene.size.unit}"
     metrics = pen.painter.fontMetrics()
     room, height = max(width, metrics.horizontalAdvance(text)) + 16, metrics.height() + 16
     pen.plate(QRectF(left, bottom - height, room, height))
@@ -91,7 +91,7 @@ def figure_of(scene: Scene) -> Figure:
 
 def _draw_figure(scene: Scene, painter: QPainter, pixel_ratio: float) -> None:
     """Several ellipses are all drawn alike. Under a photo, the guides hide nothing."""
-    ellipses = tuple(each.completed(silent) for each in scene.ellipses if each.ellipse.count)
+    ellipses = tuple(each.completed() for each in scene.ellipses if each.ellipse.count)
     others, current = ((), ellipses[0]) if len(ellipses) == 1 else (ellipses, None)
     view = replace(scene.viewport, pixel_ratio=pixel_ratio)
     scene = replace(scene, viewport=view, others=others, current=current)

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -69,7 +71,7 @@ class ResultRows(Rows):
         super().__init__(model, len(_COLUMNS))
         self.ellipses: list[Fitted] = []
         self.unit = ""
-        self._factors: dict[str, float] = {}
+        self._state = model.state
         self._order: tuple[int, Qt.SortOrder] = -1, Qt.SortOrder.AscendingOrder
         self._readings: dict[Fitted, dict[str, Reading]] = {}
         model.changed.connect(self._refresh)
@@ -78,10 +80,8 @@ class ResultRows(Rows):
 
     def value(self, fitted: Fitted, key: str) -> float:
         """Return a measure in the table's unit, or NaN."""
-        fit, measure = fitted.comparison and fitted.comparison.fit, MEASURES[key]
-        return (
-            measure.of(fit) * self._factors[fitted.size.unit] ** measure.power if fit else math.nan
-        )
+        fit, measure = fitted.fit, MEASURES[key]
+        return measure.of(fit) * self._factor(fitted) ** measure.power if fit else math.nan
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = column, order
@@ -110,7 +110,7 @@ class ResultRows(Rows):
         return _alignment(key) if role == Role.TextAlignmentRole else None
 
     def _text(self, fitted: Fitted, key: str) -> str:
-        ellipse, factor = fitted.ellipse, self._factors[fitted.size.unit]
+        ellipse, factor = fitted.ellipse, self._factor(fitted)
         if key in MEASURES:
             if fitted.comparison is None:
                 return "…"
@@ -120,7 +120,7 @@ class ResultRows(Rows):
         if key == "remarks":
             other = "Its sizes are in another unit: click the row to see them."
             return " ".join(fitted.remarks + (other,) * math.isnan(factor))
-        photo = self._model.state.photo_of.get(ellipse.frame)
+        photo = self._state.photo_of.get(ellipse.frame)
         return {
             "name": ellipse.name + " ⚠" * _is_doubtful(fitted),
             "photo": photo.name if photo else "",
@@ -128,25 +128,34 @@ class ResultRows(Rows):
             "points": f"{ellipse.count:,}",
         }[key]
 
+    def _factor(self, fitted: Fitted) -> float:
+        """Return what takes the lengths of its fit to the table's unit, or NaN."""
+        size = self._state.pixel_size(fitted.ellipse)
+        return size.x * _conversion(size.unit, self.unit)
+
     def _refresh(self) -> None:
-        ellipses, unit = list(self._model.fitter.fitted.values()), self._model.pixel_size.unit
-        units = dict.fromkeys(each.size.unit for each in ellipses)
-        if units and unit not in units and not self._model.current.count:
-            unit = self.unit if self.unit in units else next(iter(units))
-        self._factors = {each: _factor(each, unit) for each in units}
-        self._readings = {}
-        if unit != self.unit:
-            self.unit = unit
+        model, old, photos = self._model, self.ellipses, self._state.photos
+        self._state, unit = model.state, model.pixel_size.unit
+        if (ellipses := model.state.ellipses) and not model.state.in_frame(model.current.frame):
+            unit = model.state.pixel_size(ellipses[-1]).unit  # Nothing is measured here yet.
+        if unit != self.unit or photos is not model.state.photos:
+            self.unit, old = unit, []
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
-        self.ellipses = self._sorted(ellipses)
-        self._resize(len(ellipses))
-        self.dataChanged.emit(self.index(0, 0), self.index(self._rows - 1, self._columns - 1))
+        self.ellipses = new = self._sorted(list(model.fitter.fitted.values()))
+        self._resize(len(new))
+        if rows := [
+            row for row, (now, was) in enumerate(zip_longest(new, old)) if now and now is not was
+        ]:
+            self._readings = {}
+            self.dataChanged.emit(self.index(rows[0], 0), self.index(rows[-1], self._columns - 1))
         self.refreshed.emit()
 
     def _sorted(self, ellipses: list[Fitted]) -> list[Fitted]:
         """Names and photos sort as they were made. Rows without the figure always come last."""
         index, order = self._order
-        key = _COLUMNS[max(index, 0)].key
+        if index < 0:
+            return ellipses
+        key = _COLUMNS[index].key
         if key in MEASURES:
             values = np.array([self.value(each, key) for each in ellipses])
         elif key in ("fit", "remarks"):
@@ -159,7 +168,7 @@ class ResultRows(Rows):
             values = np.array(
                 [getattr(e.ellipse, field) if field else i for i, e in enumerate(ellipses)]
             )
-        sign = -1 if index >= 0 and order is Qt.SortOrder.DescendingOrder else 1
+        sign = -1 if order is Qt.SortOrder.DescendingOrder else 1
         return [ellipses[row] for row in np.argsort(sign * values, kind="stable").tolist()]
 
 
@@ -313,7 +322,8 @@ def _histogram(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.histogram(values, bins, (low - margin, high + margin))
 
 
-def _factor(unit: str, into: str) -> float:
+@cache
+def _conversion(unit: str, into: str) -> float:
     """Return what converts lengths from one unit into another, or NaN."""
     size = pixel_size(1, 1, into, unit) if unit else None
     return 1.0 if unit == into else size.y if size else math.nan

@@ -67,10 +67,6 @@ class Scene:
         return (*self.others, self.current) if self.current else self.others
 
     @property
-    def pixels_per_unit(self) -> float:
-        return self.viewport.zoom / self.size.x
-
-    @property
     def background(self) -> "Scene":
         """The part that is slow to draw: all but the current ellipse, unless that is dense."""
         if self.current and self.current.ellipse.count > MOST_DOTS:
@@ -79,8 +75,8 @@ class Scene:
         return replace(self, current=None, selection=NO_SELECTION)
 
     def to_screen(self, positions: ArrayLike) -> Array:
-        """Return where positions (…, 2) in real units are on the screen."""
-        in_frame = np.divide(positions, (self.size.x, self.size.y))
+        """Return the screen positions of a fit's positions (…, 2), whose y is in x's unit."""
+        in_frame = np.divide(positions, (1, abs(self.viewport.stretch)))
         return np.clip(self.viewport.to_screen(in_frame), -_FAR, _FAR)
 
     def visible(self, points: Array) -> Array:
@@ -95,13 +91,11 @@ class Scene:
         return self.to_screen(np.vstack([edges[0][::-1], edges[1]])) if edges else None
 
     def outline(self, ellipse: Ellipse) -> list[Array]:
-        """Return the stretches (n, 2) of an outline in real units that come near the screen."""
+        """Return the stretches (n, 2) of a fit's outline that come near the screen."""
         t, view = np.linspace(-np.pi, np.pi, self._corners(ellipse)), self.viewport
         if len(t) == _MOST_CORNERS:  # It dwarfs the screen, so add the points nearest to that.
             grid = np.mgrid[-0.2:1.2:30j, -0.2:1.2:30j].reshape(2, -1).T * view.size
-            t = np.union1d(
-                t, ellipse.project((view.to_data(grid) * (self.size.x, self.size.y)).T).t
-            )
+            t = np.union1d(t, ellipse.project((view.to_data(grid) * (1, abs(view.stretch))).T).t)
         line = self.to_screen(ellipse.place(ellipse.a * np.cos(t), ellipse.b * np.sin(t)))
         low, high = np.minimum(line[:-1], line[1:]), np.maximum(line[:-1], line[1:])
         near = ((high > -8) & (low < view.size + 8)).all(axis=1)
@@ -109,15 +103,15 @@ class Scene:
 
     def _corners(self, ellipse: Ellipse) -> int:
         """Return how many corners make the outline look smooth: within a fifth of a pixel."""
-        return int(min(24 + 5 * math.sqrt(ellipse.a * self.pixels_per_unit), _MOST_CORNERS))
+        return int(min(24 + 5 * math.sqrt(ellipse.a * self.viewport.zoom), _MOST_CORNERS))
 
 
-def on_screen(viewport: Viewport, shape: Ellipse) -> tuple[float, float, float, float, float]:
-    """Return x, y, a, b and the angle of a `Fitted.shape` on the screen, without numpy's delay."""
+def on_screen(viewport: Viewport, fit: Ellipse) -> tuple[float, float, float, float, float]:
+    """Return x, y, a, b and the angle of a fit on the screen, without numpy's delay."""
     zoom, down = viewport.zoom, math.copysign(1, viewport.stretch)
-    x = (shape.center[0] - viewport.x) * zoom + viewport.width / 2
-    y = (down * shape.center[1] - viewport.y * viewport.stretch) * zoom + viewport.height / 2
-    return x, y, shape.a * zoom, shape.b * zoom, down * shape.angle
+    x = (fit.center[0] - viewport.x) * zoom + viewport.width / 2
+    y = (down * fit.center[1] - viewport.y * viewport.stretch) * zoom + viewport.height / 2
+    return x, y, fit.a * zoom, fit.b * zoom, down * fit.angle
 
 
 def inside(viewport: Viewport, points: Array, box: ArrayLike) -> Array:

@@ -92,14 +92,15 @@ class _PcaSteps(QTextBrowser):
             return
         comparison, scrolled = self._model.fitted.comparison, self.verticalScrollBar().value()
         if comparison and comparison.derivation:
-            self.setHtml(_steps(comparison, comparison.derivation))
+            self.setHtml(_steps(comparison, comparison.derivation, self._model.pixel_size.x))
         else:
             self.setHtml(_aside("With three points not on a line, the PCA fit's steps show here."))
         self.verticalScrollBar().setValue(scrolled)
 
 
-def _steps(comparison: Comparison, derivation: PcaDerivation) -> str:
-    request, (s1, s2) = comparison.request, derivation.spread
+def _steps(comparison: Comparison, derivation: PcaDerivation, scale: float) -> str:
+    request, (s1, s2) = comparison.request, (scale * each for each in derivation.spread)
+    covariance = (derivation.covariance * scale * scale).tolist()
     step, factor = s1 * s1 / 1000 or 1e-300, factor_text(derivation.factor)
     turned = _matrix("diag(s₁², s₂²)", [(s1 * s1, 0), (0, s2 * s2)], step)
     if truth := request.truth:
@@ -108,7 +109,7 @@ def _steps(comparison: Comparison, derivation: PcaDerivation) -> str:
         turned += _matrix(title, [(truth.a**2 / divisor, 0), (0, truth.b**2 / divisor)], step)
     return (
         f"<p><b>1. Centre</b> the {count(request.count, 'point')}. They are the rows of X.</p>"
-        f"<table><tr>{_matrix('XᵀX/N', derivation.covariance.tolist(), step)}</tr></table>"
+        f"<table><tr>{_matrix('XᵀX/N', covariance, step)}</tr></table>"
         "<p><b>2. Turn</b> to its eigenvectors, the principal axes PC 1 and PC 2.</p>"
         f"<table><tr>{turned}</tr></table>"
         f"<p>The spreads along them are<br>s₁ = {number(s1)}<br>s₂ = {number(s2)}</p>"

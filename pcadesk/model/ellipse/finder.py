@@ -12,7 +12,7 @@ from pcadesk.core import outlines
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.outlines import Outline
-from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 from pcadesk.core.wording import count
 from pcadesk.document.ellipses import Photo, PointSet, distinct_name, free_names
 from pcadesk.files.photos import Picture
@@ -72,7 +72,7 @@ class _Search:
     def _follow_into(self, picture: Picture, example: outlines.Example) -> Array | None:
         """Return the object's points in one photo. An ellipse that it has there already stays."""
         there = self._fitted[picture.photo.frame]
-        known = next((e for e in there if e.ellipse.track == self.track and e.shape), None)
+        known = next((e for e in there if e.ellipse.track == self.track and e.fit), None)
         if known is None:
             if (outline := outlines.follow(picture.pixels, example)) is None:
                 self.problems.append(f"It was not found on {picture.photo.name}.")
@@ -219,5 +219,5 @@ def _unknown(found: list[Outline], known: list[Fitted]) -> list[Outline]:
     """Return the outlines that are not of an object that one of the known ellipses stands for."""
     if not (found and known):
         return found
-    shapes = ((each if each.shape else each.completed(silent)).in_pixels for each in known)
+    shapes = ((each if each.fit else each.completed()).in_pixels for each in known)
     return outlines.without_known(found, filter(None, shapes))

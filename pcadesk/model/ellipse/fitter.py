@@ -7,14 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from pcadesk.core.ellipse import FITS, Ellipse
+from pcadesk.core.ellipse import FITS, Ellipse, EllipseFit
 from pcadesk.core.ellipse.comparison import Comparison, FitRequest, compare_fits
 from pcadesk.core.ellipse.geometry import stretched_circle
 from pcadesk.core.outlines import MARKS
-from pcadesk.core.progress import Cancelled, Progress, nth_subprogress
+from pcadesk.core.progress import Cancelled, Progress, nth_subprogress, silent
 from pcadesk.document.ellipses import EllipsesState, PointSet
-from pcadesk.document.image_set import PixelSize
-from pcadesk.files.measurements import Measurement
 from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.worker import Policy, Worker
 
@@ -31,13 +29,32 @@ class Fitted:
     """An ellipse and its fits."""
 
     ellipse: PointSet
-    size: PixelSize
     request: FitRequest
     comparison: Comparison | None = None
     """While a small set is being edited, this may be a moment behind its points."""
     is_current: bool = False
-    shape: Ellipse | None = None
-    """The chosen fit in widths of a pixel. It outlasts a change of scale, so it stays in view."""
+
+    @classmethod
+    def of(cls, ellipse: PointSet, aspect: float) -> "Fitted":
+        """Return the ellipse with what is known at once: only whether it needs more points."""
+        fitted = cls(ellipse, request := ellipse.fit_request(aspect))
+        is_few = ellipse.count < min(FITS[method].points_needed for method in request.methods)
+        return fitted.completed() if is_few else fitted
+
+    @property
+    def fit(self) -> EllipseFit | None:
+        """The chosen one."""
+        return self.comparison.results[0].fit if self.comparison else None
+
+    @property
+    def in_pixels(self) -> Ellipse | None:
+        """The chosen fit in the coordinates of its frame."""
+        fit, squeeze = self.fit, np.array([1, 1 / self.request.aspect])
+        if fit is None or self.request.aspect == 1:
+            return fit
+        return stretched_circle(
+            squeeze * fit.center, squeeze[:, None] * fit.axes.T * (fit.a, fit.b)
+        )
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -45,39 +62,17 @@ class Fitted:
         own = self.comparison.results[0].remarks if self.comparison else ()
         return *(MARKS[mark] for mark in self.ellipse.marks), *own
 
-    @property
-    def in_pixels(self) -> Ellipse | None:
-        """The chosen fit in the coordinates of its frame."""
-        shape, squeeze = self.shape, np.array([1, self.size.x / self.size.y])
-        if shape is None or self.size.x == self.size.y:
-            return shape
-        stretch = squeeze[:, None] * shape.axes.T * (shape.a, shape.b)
-        return stretched_circle(squeeze * shape.center, stretch)
-
     def given(self, comparison: Comparison | None) -> "Fitted":
         """Return it with this comparison, if that is exact, or better than nothing meanwhile."""
         if comparison is None or self.is_current:
             return self
         is_exact = comparison.request == self.request
-        is_near = comparison.request.pixel == self.request.pixel and self.request.count <= _QUICK
-        if not (is_exact or is_near):
-            return self
-        shape, width = None, self.size.x
-        if fit := comparison.fit:
-            x, y = fit.center
-            shape = Ellipse((x / width, y / width), fit.a / width, fit.b / width, fit.angle)
-        return Fitted(self.ellipse, self.size, self.request, comparison, is_exact, shape)
+        is_useful = is_exact or self.request.count <= _QUICK
+        return Fitted(self.ellipse, self.request, comparison, is_exact) if is_useful else self
 
-    def completed(self, progress: Progress) -> "Fitted":
+    def completed(self, progress: Progress = silent) -> "Fitted":
         """Return it with its exact fits. This is for the worker, since it may be slow."""
         return self if self.is_current else self.given(compare_fits(self.request, progress))
-
-    def measurement(self, photo: str | None) -> Measurement:
-        ellipse, fit = self.ellipse, self.comparison.fit if self.comparison else None
-        return Measurement(
-            *(ellipse.name, ellipse.method, ellipse.count, self.size.unit, fit, photo),
-            *(self.remarks, ellipse.spread, ellipse.coverage),
-        )
 
 
 class Fitter(QObject):
@@ -117,10 +112,13 @@ class Fitter(QObject):
         before, self.fitted = self.fitted, {}
         gone = [each for name, each in before.items() if name not in state.named]
         for ellipse in state.ellipses:
-            known, size = before.get(ellipse.name), state.pixel_size(ellipse)
-            if not (known and known.ellipse is ellipse and known.size == size):
-                earlier = known or (gone[0] if len(gone) == 1 else None)  # It may be a new name.
-                known = fitted_so_far(ellipse, size, earlier)
+            photo, known = state.photo_of.get(ellipse.frame), before.get(ellipse.name)
+            aspect = photo.aspect if photo else 1.0
+            if not (known and known.ellipse is ellipse and known.request.aspect == aspect):
+                earlier = known or (gone[0] if len(gone) == 1 else None)  # It may have a new name.
+                known = Fitted.of(ellipse, aspect)
+                if earlier and earlier.ellipse.frame == ellipse.frame:
+                    known = known.given(earlier.comparison)
             self.fitted[ellipse.name] = known
         waiting = {name: each.request for name, each in self.fitted.items() if not each.is_current}
         if current in waiting and waiting[current].count <= _QUICK:
@@ -135,16 +133,6 @@ class Fitter(QObject):
             if name in self.fitted:
                 self.fitted[name] = self.fitted[name].given(comparison)
         self.changed.emit()
-
-
-def fitted_so_far(ellipse: PointSet, size: PixelSize, earlier: Fitted | None = None) -> Fitted:
-    """Return the ellipse with what is known at once: an earlier fit, or what it still needs."""
-    request = ellipse.fit_request(size)
-    if ellipse.count < min(FITS[method].points_needed for method in request.methods):
-        return Fitted(ellipse, size, request).given(compare_fits(request))
-    if earlier is None or earlier.ellipse.frame != ellipse.frame:
-        return Fitted(ellipse, size, request)
-    return Fitted(ellipse, size, request, shape=earlier.shape).given(earlier.comparison)
 
 
 def _holds(asked: dict[str, FitRequest] | None, wanted: dict[str, FitRequest]) -> bool:

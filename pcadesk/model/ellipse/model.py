@@ -22,7 +22,7 @@ from pcadesk.document.ellipses import (
 from pcadesk.document.image_set import PixelSize
 from pcadesk.model.document import Document
 from pcadesk.model.ellipse.finder import Finder
-from pcadesk.model.ellipse.fitter import Fitted, Fitter, fitted_so_far
+from pcadesk.model.ellipse.fitter import Fitted, Fitter
 from pcadesk.model.ellipse.photos import Photos
 from pcadesk.model.ellipse.tables import Tables
 from pcadesk.model.tab import TabModel
@@ -69,7 +69,7 @@ class EllipsesModel(TabModel):
     def fitted(self) -> Fitted:
         """The current ellipse with its fits."""
         known = self.fitter.fitted.get(self.current.name)
-        return known or fitted_so_far(self.current, self.pixel_size)
+        return known or Fitted.of(self.current, 1.0)
 
     @property
     def photo(self) -> Photo | None:

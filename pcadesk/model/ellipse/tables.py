@@ -58,10 +58,7 @@ class _Results:
         ]
 
     def rows(self, progress: Progress) -> list[measurements.Row]:
-        names = {frame: photo.name for frame, photo in self.state.photo_of.items()}
-        return measurements.results_table(
-            [each.measurement(names.get(each.ellipse.frame)) for each in self.completed(progress)]
-        )
+        return measurements.results_table([*map(self._measurement, self.completed(progress))])
 
     def table(self, progress: Progress) -> tuple[list[str], list[list[object]]]:
         return measurements.results_cells(self.rows(progress))
@@ -74,6 +71,15 @@ class _Results:
             (each.ellipse.name, shape, slices[each.ellipse.frame])
             for each in self.completed(progress)
             if each.ellipse.frame in photos and (shape := each.in_pixels)
+        )
+
+    def _measurement(self, fitted: Fitted) -> measurements.Measurement:
+        ellipse = fitted.ellipse
+        size, photo = self.state.pixel_size(ellipse), self.state.photo_of.get(ellipse.frame)
+        return measurements.Measurement(
+            *(ellipse.name, ellipse.method, ellipse.count, size.unit, fitted.fit),
+            *(photo.name if photo else None, fitted.remarks, ellipse.spread, ellipse.coverage),
+            scale=size.x,
         )
 
 

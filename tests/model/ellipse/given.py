@@ -33,7 +33,7 @@ def comparison_of(model):
 
 
 def fit_of(model):
-    return comparison_of(model).fit
+    return comparison_of(model).results[0].fit
 
 
 def open_photo(model, pixel_size=None, *, name="photo.png", pixels=None, **more):

@@ -59,8 +59,8 @@ def stack(tmp_path):
 def test_oblong_pixels_are_fitted_in_real_units(model):
     open_photo(model, PixelSize(0.5, 2, "µm"))
     model.add_points(ring(a=80, b=20, centre=(200, 150)))
-    fit = fit_of(model)
-    assert (fit.a, fit.b, *fit.center) == approx((40, 40, 100, 300))
+    (row,) = results(model)
+    assert [float(row[key]) for key in "abxy"] == approx((40, 40, 100, 300))
 
 
 @pytest.mark.parametrize("given", [{"pixel_aspect": 2.0}, {"pixel_size": PixelSize(3, 6, "µm")}])
@@ -76,7 +76,7 @@ def test_the_silica_s_pixels_keep_their_published_ratio(model, shared_data):
     assert model.pixel_size.y == approx(29.67 / 26.89, rel=1e-3)
 
 
-@pytest.mark.parametrize("width", [1e-60, 1e60])
+@pytest.mark.parametrize("width", [1e-100, 1e100])
 def test_extreme_scales_give_finite_results(model, width):
     open_photo(model)
     model.add_points(ring(a=50, b=30, centre=(200, 150), noise=0.5))
@@ -184,7 +184,7 @@ def test_a_table_of_pixels_can_be_put_on_the_photo(model):
     model.add_ellipse("From ImageJ", ring(a=50, b=30))
     assert fit_of(model).a == approx(50)
     model.place_on_photo(True)
-    assert fit_of(model).a == approx(5)
+    assert float(results(model)[0]["a"]) == approx(5)
 
 
 def test_a_workspace_opens_on_a_photo_s_last_ellipse_or_else_its_last(model, document):
