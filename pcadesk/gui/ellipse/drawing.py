@@ -48,7 +48,7 @@ def chosen_stroke(scene: Scene, fitted: Fitted, theme: Colours) -> Stroke:
 def banded(scene: Scene, fitted: Fitted) -> FitResult | None:
     """Return the first fit on show whose 95% band means something, and is wide enough to see."""
     results = fitted.comparison.results if fitted.comparison else ()
-    for result in results if fitted is scene.current else results[:1]:
+    for result in results if fitted is scene.current else results[: _is_detailed(scene, fitted)]:
         if result.fit and (widths := result.fit.intervals) and result.has_band:
             is_wide = max(widths["a"], widths["b"]) * scene.viewport.zoom > _THINNEST_BAND
             return result if is_wide else None
@@ -98,12 +98,12 @@ def draw_ellipse(pen: Pen, scene: Scene, fitted: Fitted) -> None:
     if not is_current and off_centre > 2 * a:
         return
     # Many points would bury a line, and a line would hide a few.
-    has_room = is_current or not scene.picture or math.pi * (a + b) > 24 * fitted.ellipse.count
+    has_room = _is_detailed(scene, fitted)
     if has_room and fitted.ellipse.count > _FEW:
         draw_points(pen, scene, fitted)
     if generator := fitted.ellipse.generator:
         _draw_outline(pen, scene, generator.truth, truth_stroke(pen.theme))
-    if fitted.comparison and (is_current or a > 8):
+    if fitted.comparison:
         _draw_details(pen, scene, fitted, fitted.comparison)
     stroke = chosen_stroke(scene, fitted, pen.theme)
     if a < 2000:
@@ -130,6 +130,11 @@ def draw_points(pen: Pen, scene: Scene, fitted: Fitted) -> None:
         pen.crosses(scene.to_screen(outliers), 4.5, Stroke(OUTLIER, 1.8))
     if is_current and 0 < len(selected := scene.selection.points) <= MOST_DOTS:
         pen.dots(scene.visible(selected), 6.5, None, Stroke(pen.theme.accent, 2))
+
+
+def _is_detailed(scene: Scene, fitted: Fitted) -> bool:
+    """Among the many ellipses of a photo, only the current one has its points and its band."""
+    return fitted is scene.current or not scene.picture or len(scene.others) < 10
 
 
 def _draw_label(pen: Pen, text: str, x: float, y: float, a: float, b: float, angle: float) -> None:

@@ -177,8 +177,7 @@ class Finder(QObject):
         tracked = [replace(each, track=search.track) for each in joined if not each.track]
         model.edit(step, state.with_photos(recorded).with_ellipses(tracked + added))
         if label:
-            marked = sum(bool(each.marks) for each in added)
-            check = f" Check the {marked:,} with a dashed line; Delete removes one." * bool(marked)
+            check = " Check the dashed ones; Delete removes one." * any(e.marks for e in added)
             self.reported.emit(f"Found {count(len(added), 'more ellipse')}.{check}")
         elif search.report:
             self.reported.emit(search.report)
