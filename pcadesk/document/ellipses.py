@@ -69,6 +69,11 @@ class Photo:
         """False for the former photos of a version 1 workspace, of which only the name is left."""
         return self.source is not None or self.encoded is not None
 
+    @property
+    def is_recorded(self) -> bool:
+        """Whether the workspace holds all that measurements on it need of its file."""
+        return self.checksum is not None or self.encoded is not None
+
     @cached_property
     def pixel_size(self) -> PixelSize:
         if scale := self.scale:

@@ -71,7 +71,7 @@ class Picture:
 
     def recorded(self, photo: Photo, *, copy: bool) -> Photo:
         """Return the photo with what its measurements need of the file, and perhaps a copy."""
-        if photo.checksum is not None or photo.encoded is not None:
+        if photo.is_recorded:
             return photo
         aspect = self.images.pixel_aspect
         shape = None if aspect == 1 else PixelSize(1.0, aspect, "px")

@@ -40,11 +40,11 @@ class _Column:
 
 
 _COLUMNS = (
-    _Column("name", "Ellipse", 13, "Click a row to work on that ellipse, or a heading to sort."),
+    _Column("name", "Ellipse", 15, "Click a row to work on that ellipse, or a heading to sort."),
     _Column("photo", "Photo", 15, "The photo that it was measured on."),
-    _Column("diameter", "Diameter", 16),
-    _Column("major", "Major", 13),
-    _Column("minor", "Minor", 13),
+    _Column("diameter", "Diameter", 15),
+    _Column("major", "Major", 12),
+    _Column("minor", "Minor", 12),
     _Column("aspect", "Aspect", 9),
     _Column("area", "Area ± SE", 18, _WITH_ERROR),
     _Column("a", "a ± SE", 16, _WITH_ERROR),
@@ -228,6 +228,7 @@ class ResultTable(Table):
         if (names, name) != self._shown:
             self._shown, self._is_syncing = (names, name), True
             if name in names:
+                self.updateGeometries()  # So that it can scroll to a row that is new.
                 flags, scrolled = (
                     QItemSelectionModel.SelectionFlag,
                     self.horizontalScrollBar().value(),
@@ -256,6 +257,7 @@ class SummaryPanel(QWidget):
         grid, self._values = QGridLayout(), [label(bold=True) for _ in _STATISTICS]
         grid.setContentsMargins(GAP, 4, GAP + 4, 0)
         grid.setVerticalSpacing(0)
+        grid.setHorizontalSpacing(GAP + 4)
         grid.addWidget(self._measure, 0, 0, 2, 1)
         for index, (name, tip) in enumerate(_STATISTICS.items()):
             grid.addWidget(described(label(name, faint=True), "", tip), 0, index + 1, RIGHT)
@@ -288,7 +290,7 @@ class SummaryPanel(QWidget):
             y = np.array([by_frame.get(frame, np.nan) for frame in state.photo_of])
             x = np.arange(1, len(y) + 1)
             series = Series(x, y), Series(x, y, "dots", size=3)
-            chart = Chart(f"{track} over time", x=Axis("Frame", whole=True), y=axis, series=series)
+            chart = Chart(x=Axis(f"Frame ({track})", whole=True), y=axis, series=series)
             line = (
                 list(state.photo_of).index(self._model.current.frame) + 1
                 if self._model.photo

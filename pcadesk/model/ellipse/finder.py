@@ -106,7 +106,7 @@ class _Search:
         photo = self.state.photo_of[picture.photo.frame]
         if new := _unknown(found, self._fitted[photo.frame]):
             self.found[photo.frame] = new
-            if photo.checksum is None:
+            if not photo.is_recorded:
                 self.recorded.append(picture.recorded(photo, copy=self._room > 0))
                 self._room -= len(self.recorded[-1].encoded or b"")
         return bool(new)
@@ -172,7 +172,7 @@ class Finder(QObject):
         recorded = [
             replace(now, encoded=each.encoded, checksum=each.checksum, calibration=each.calibration)
             for each in search.recorded
-            if (now := state.photo_of.get(each.frame)) and now.checksum is None
+            if (now := state.photo_of.get(each.frame)) and not now.is_recorded
         ]
         tracked = [replace(each, track=search.track) for each in joined if not each.track]
         model.edit(step, state.with_photos(recorded).with_ellipses(tracked + added))
@@ -191,7 +191,7 @@ class Finder(QObject):
         names = free_names(model.draft(search.example.frame).name, state.named)
         for number, frame in enumerate(state.photo_of, 1):
             for outline in _unknown(search.found.get(frame, []), newer[frame]):
-                in_track = distinct_name(f"{search.track} on photo {number}", state.named)
+                in_track = distinct_name(f"{search.track} #{number}", state.named)
                 name = in_track if search.track else next(names)
                 coordinates = outline.points.astype("<f8").tobytes()
                 added.append(

@@ -243,26 +243,19 @@ class EllipsesModel(TabModel):
         state, old = self.state, self.current
         changed = [each for each in state.ellipses if before.named.get(each.name) is not each]
         arrived = [each.frame for each in state.photos if each.frame not in before.photo_of]
-        if arrived:
-            return (state.in_frame(arrived[0]) or [self.draft(arrived[0])])[-1]
-        if len(changed) == 1:
+        if len(changed) == 1 and not arrived:
             return changed[0]
-        if (same := state.named.get(old.name)) and same.frame == old.frame:
+        thinned = list({each.frame for each in before.ellipses if each.name not in state.named})
+        frame = arrived[0] if arrived else thinned[0] if len(thinned) == 1 else old.frame
+        if (same := state.named.get(old.name)) and same.frame == frame:
             return same
-        # The nearest in the list, in the same frame if that is still there.
-        names = list(before.named)
-        place = names.index(old.name) if old.name in before.named else len(names)
-        order = sorted(enumerate(state.ellipses), key=lambda each: abs(each[0] - place + 0.1))
-        near = [ellipse for _, ellipse in order if ellipse.frame == old.frame]
-        if near and (old.name in before.named or changed):
-            return near[0]
-        was_only_one = old.frame not in before.photo_of and not (state.ellipses or state.photos)
-        if near or old.frame in state.photo_of or was_only_one:
-            return self.draft(old.frame)
-        if state.photos:
-            frame = min(state.photo_of, key=lambda frame: abs(frame - old.frame))
-            return (state.in_frame(frame) or [self.draft(frame)])[-1]
-        return order[0][1] if order else _BLANK
+        frames = {*state.photo_of, *(each.frame for each in state.ellipses)}
+        frame = min(frames, key=lambda each: abs(each - frame), default=frame)
+        there, earlier = state.in_frame(frame), [each.name for each in before.in_frame(frame)]
+        if not there or (frame == old.frame and old.name not in earlier and not changed):
+            return self.draft(frame)
+        place = earlier.index(old.name) if old.name in earlier else len(there)
+        return there[min(place, len(there) - 1)]
 
     def _show(self, ellipse: PointSet, selection: Array = _NO_POINTS) -> None:
         self.current, self.selection = ellipse, selection

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 COPIED_BYTES = 200_000_000
 """Photos with work on them are copied into the workspace, until the copies take this much."""
+
+_Opened = tuple[list[Photo], tuple[str, ...]]
+"""Photos, and what their reader should know."""
 
 
 class Photos(QObject):
@@ -68,13 +72,13 @@ class Photos(QObject):
     def open(self, source: Source) -> None:
         """Add a photo for each image of the source, and show the first."""
         if source.pasted is None:
-            self._enqueue(lambda progress: _checked(list_photos(source, progress)))
+            self._enqueue(partial(_listed, source))
         else:
-            self._enqueue(lambda progress: [_copy(read_source(source, progress), pasted=True)])
+            self._enqueue(lambda progress: _copy(read_source(source, progress), pasted=True))
 
     def add_image(self, images: ImageSet) -> None:
         """Add a copy of the first of these images."""
-        self._enqueue(lambda _: [_copy(images, pasted=False)])
+        self._enqueue(lambda _: _copy(images, pasted=False))
 
     def step(self, by: int) -> None:
         """Go to the next photo, or with −1 to the one before."""
@@ -107,8 +111,8 @@ class Photos(QObject):
 
     def with_recorded(self, state: EllipsesState, frame: int) -> EllipsesState:
         """Return the state in which work on the photo of this frame no longer needs its file."""
-        picture, photo = self._loading.result, state.photo_of.get(frame)
-        if not (picture and photo and picture.is_of(photo)) or photo.checksum is not None:
+        picture, photo = self._loading.result, self.last_shown
+        if not (picture and photo) or photo.frame != frame or photo.is_recorded:
             return state
         return state.with_photos([picture.recorded(photo, copy=room_for_copies(state) > 0)])
 
@@ -121,11 +125,11 @@ class Photos(QObject):
         changed = [replace(each, **fields) for each in chosen]  # type: ignore[arg-type]
         self._model.edit(label, state.with_photos(changed), gesture)
 
-    def _enqueue(self, read: Callable[[Progress], list[Photo]]) -> None:
+    def _enqueue(self, read: Callable[[Progress], _Opened]) -> None:
         self._opening.submit(read, self._on_opened, "Opening the photos")
 
-    def _on_opened(self, photos: list[Photo]) -> None:
-        model = self._model
+    def _on_opened(self, opened: _Opened) -> None:
+        model, (photos, notes) = self._model, opened
         names, added = {each.name for each in model.state.photos}, []
         for frame, photo in enumerate(photos, model.state.free_frame):
             added.append(replace(photo, name=distinct_name(photo.name, names), frame=frame))
@@ -133,6 +137,8 @@ class Photos(QObject):
         label = "Open Photo" + "s" * (len(added) > 1)
         model.edit(label, model.state.without_placeholders().with_photos(added))
         model.replaced.emit()
+        if notes:
+            model.notices.post(" ".join(notes))
 
     def _on_document_replaced(self) -> None:
         self._opening.cancel()
@@ -147,19 +153,19 @@ def _load(photo: Photo, progress: Progress) -> Generator[Picture, None, None]:
     picture = Picture.read(photo, progress)
     picture.shrink()
     yield picture
-    if photo.checksum is None:  # Prepare the copy now, so that the first click need not wait.
+    if not photo.is_recorded:  # Prepare the copy now, so that the first click need not wait.
         progress(1)
         _ = picture.encoded
 
 
-def _checked(photos: list[Photo]) -> list[Photo]:
+def _listed(source: Source, progress: Progress) -> _Opened:
     """Refuse a single file that cannot be read. Among several, it says so when it is shown."""
-    if len(photos) == 1:
-        Picture.read(photos[0])
-    return photos
+    photos = list_photos(source, progress)
+    is_one_file = photos[0].source == photos[-1].source
+    return photos, Picture.read(photos[0]).images.notes if is_one_file else ()
 
 
-def _copy(images: ImageSet, *, pasted: bool) -> Photo:
+def _copy(images: ImageSet, *, pasted: bool) -> _Opened:
     source = Source(images.files) if len(images.files) == 1 else None
     photo = Photo(images.names[0], 0, source, pasted=pasted)
-    return Picture(photo, subset(images, [0])).recorded(photo, copy=True)
+    return [Picture(photo, subset(images, [0])).recorded(photo, copy=True)], ()
