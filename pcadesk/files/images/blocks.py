@@ -72,12 +72,16 @@ def copy_into(target: Array, images: Array, progress: Progress) -> None:
             target[some] = images[some]
         return
     channels = math.prod(target.shape[3:])
-    # With a few channels, numpy's inner loop would run over just one pixel's colours.
-    passes: list[Any] = [*np.ndindex(channels)] if 1 < channels <= 4 else [()]
-    side = _TILE_SIDE if channels <= 4 else _TILE_SIDE // 8
-    steps = (max(1, side**2 // (height * width)), side, side)
+    # Channel by channel, or numpy's inner loop would run over one pixel's colours or jump planes.
+    by_channel = channels > 1 and (channels <= 4 or images.strides[3] != images.itemsize)
+    passes: list[Any] = [*np.ndindex(channels)] if by_channel else [()]
+    steps = (
+        max(1, _TILE_SIDE**2 // (height * width)),
+        _TILE_SIDE // (1 + channels // 32),
+        _TILE_SIDE,
+    )
     if count > 1 and abs(images.strides[0]) < abs(images.strides[2]):  # Frames vary fastest.
-        steps = (side // 4, side // 16, side // 4)
+        steps = (64, 16, 64)
     cuts = [
         [slice(start, start + step) for start in range(0, length, step)]
         for length, step in zip((count, height, width), steps, strict=True)

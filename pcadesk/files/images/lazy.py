@@ -92,6 +92,8 @@ class LazyImages:
     """Its names are the file's own labels, if any. Its files are those read along with this one."""
     extent: slice | None = None
     """Where the pixels lie, if `load` serves any file that is the same in all other bytes."""
+    serves: Callable[[bytes], bool] | None = None
+    """Says whether `load` serves a file with this content, where an extent cannot tell."""
     load_one: Callable[[BinaryIO, int, Progress], Decoded] | None = None
     """Decodes one image alone, if the format allows that."""
     is_mapped: bool = False
@@ -143,7 +145,7 @@ def array_images(
     pixel_type = np.dtype(np.uint8) if dtype.kind == "b" else dtype
     spec = ImageSpec(height, width, channels - has_alpha, pixel_type)
     extent = slice(raw.offset, raw.offset + raw.nbytes) if raw and count == 1 else None
-    return LazyImages(count, spec, load, header, extent, load_one, is_mapped)
+    return LazyImages(count, spec, load, header, extent, load_one=load_one, is_mapped=is_mapped)
 
 
 def fewer_frames(name: str, found: int, promised: int, what: str = "frames") -> str:

@@ -2,11 +2,12 @@
 
 import io
 import os
+import re
 import struct
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -56,27 +57,29 @@ class HeaderReader:
 
     def __init__(self, request: ReadRequest) -> None:
         self._options = request.axis, request.dataset, request.given
-        self._last: tuple[LazyImages, slice, tuple[bytes, bytes]] | None = None
+        self._last: LazyImages | None = None
+        self._around: tuple[bytes, bytes] | None = None
 
     def read(
         self, file: BinaryIO, name: str, path: Path | None, progress: Progress
     ) -> list[LazyImages]:
-        if self._last:
-            images, extent, around = self._last
-            if _around(file, extent) == around:
-                return [images]
+        if last := self._last:
+            if last.serves and isinstance(file, io.BytesIO) and last.serves(file.getvalue()):
+                return [last]
+            if last.extent and _around(file, last.extent) == self._around:
+                return [last]
         found = _read_header(file, ReadRequest(name, path, *self._options, progress))
-        header, own = found[0].header, found[0].extent
-        if len(found) == 1 and own and 0 < own.start < _SMALL_FILE_BYTES:
-            around = _around(file, own)
-            if len(around[1]) < _SMALL_FILE_BYTES and not (header.notes or header.files):
-                self._last = found[0], own, around
+        header, extent = found[0].header, found[0].extent
+        if len(found) == 1 and (extent or found[0].serves) and not (header.notes or header.files):
+            self._last, self._around = found[0], extent and _around(file, extent)
+            if self._around and max(map(len, self._around)) >= _SMALL_FILE_BYTES:
+                self._last = None
         return found
 
 
 def _around(file: BinaryIO, extent: slice) -> tuple[bytes, bytes]:
     file.seek(0)
-    before = file.read(extent.start)
+    before = file.read(min(extent.start, _SMALL_FILE_BYTES))
     if extent.stop is None:
         return before, b""
     file.seek(extent.stop)
@@ -142,7 +145,7 @@ def _damage_sentence(name: str, error: Exception) -> str:
         cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
         sentence = f"PCA Desk failed to read {name}, which may be its own fault ({cause})."
         raise InputError(sentence) from error
-    if isinstance(error, EOFError) or "truncated" in str(error).lower():
+    if isinstance(error, EOFError) or re.search("(?i)truncated|stream too small", str(error)):
         return f"{name} is damaged: it is cut short."
     return f"{name} is damaged: its pixels cannot be decoded."
 
@@ -165,7 +168,7 @@ class InputFile:
     name: str
     asked_for: bool = True
     """Whether the user named this very file, and not just a folder above it."""
-    runs: tuple[ImageRun, ...] = ()
+    runs: list[ImageRun] = field(default_factory=list)
     """What its headers promise. There are none if it is no image."""
     count: int = 0
     decoded: Decoded | None = None
@@ -230,8 +233,9 @@ class InputFile:
         self, headers: HeaderReader, file: BinaryIO, progress: Progress
     ) -> list[LazyImages]:
         found = headers.read(file, self.name, self.path, progress)
-        self.runs = tuple([ImageRun(each.count, each.spec, each.header) for each in found])
-        self.count = sum([run.images for run in self.runs])
+        for each in found:
+            self.runs.append(ImageRun(each.count, each.spec, each.header))
+            self.count += each.count
         return found
 
     def decode(self, images: LazyImages, file: BinaryIO, progress: Progress) -> Decoded:

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, BinaryIO
 
@@ -18,7 +19,7 @@ from pcadesk.core.progress import Progress, subprogress
 from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.blocks import row_slices
 from pcadesk.files.images.calibration import OUR_SOFTWARE, pixel_size
-from pcadesk.files.images.formats import MalformedFile
+from pcadesk.files.images.formats import HEAD_BYTES, MalformedFile
 from pcadesk.files.images.lazy import (
     Decoded,
     ImageSpec,
@@ -50,12 +51,20 @@ _PICTURE_CHUNKS |= {b"gAMA", b"cHRM", b"sRGB", b"cICP"}
 
 
 def open_png(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
-    if images := _still(tuple(_chunks(file, _HEADER_CHUNKS))):
-        return [images]
+    chunks = tuple(_chunks(file, _HEADER_CHUNKS))
+    if not (images := _still(chunks)):
+        from pcadesk.files.images.pillow import open_with_pillow
 
-    from pcadesk.files.images.pillow import open_with_pillow
+        return open_with_pillow("Png", file, request)
+    file.seek(0)
+    start = file.read(HEAD_BYTES).partition(b"IDAT")[0][:-4]
 
-    return open_with_pillow("Png", file, request)
+    def serves(data: bytes) -> bool:
+        """Of the chunks that matter, only EXIF may follow the pixels."""
+        is_alike = data.startswith(start) and data.startswith(b"IDAT", len(start) + 4)
+        return is_alike and b"eXIf" not in data
+
+    return [images if b"eXIf" in dict(chunks) else replace(images, serves=serves)]
 
 
 @lru_cache(4)

@@ -309,6 +309,9 @@ class _SetReader:
         """Decode each file into its place in one array, and close the gaps of damaged ones."""
         *starts, count = np.cumsum([0, *(file.count for file in files)]).tolist()
         check_size(self.title, spec.shape(count), spec.dtype)
+        early = [file.decoded for file in files if file.decoded and file.runs[0].spec == spec]
+        if len(early) == len(files) and all(alpha is None for _, alpha in early):
+            return np.concatenate([own for own, _ in early]), None
         pixels, lock = np.empty(spec.shape(count), spec.dtype), threading.Lock()
         alphas: list[Array] = []  # The first image that has alpha makes room for that of all.
 

@@ -136,7 +136,7 @@ def _with_our_metadata(images: LazyImages, text: str) -> ImageSet:
 def _labels(imagej: dict[str, Any], count: int) -> tuple[str, ...]:
     """Return a label an image, from those that ImageJ keeps for each page."""
     labels = imagej.get("Labels")
-    if not isinstance(labels, list) or not count or len(labels) % count:
+    if not (isinstance(labels, list) and labels and count) or len(labels) % count:
         return ()
     lines = [_POSITION.sub(r"\1 of \2", label.partition("\n")[0]).strip() for label in labels]
     pages = len(lines) // count

@@ -146,7 +146,8 @@ def _write_tags(
     if not (re.fullmatch("T?Z?C?", order) or is_huge or stack.sizes.get("S", 1) != samples):
         texts.insert(0, _ome_description(images, stack, grid, dtype))
 
-    extras = {"Labels": labels} | ({"Info": "\n".join(images.history)} if images.history else {})
+    extras = {"Labels": labels, "Info": "\n".join(images.history)}
+    extras = {key: value for key, value in extras.items() if value}
     tags: list[Any] = [("ImageDescription", "s", 0, text, True) for text in texts[1:]]
     if images.no_data is not None:
         tags.append((NO_DATA_TAG, "s", 0, f"{images.no_data:.17g}", True))

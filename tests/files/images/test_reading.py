@@ -2,6 +2,8 @@
 
 import io
 import os
+import struct
+import zlib
 from dataclasses import replace
 
 import h5py
@@ -223,6 +225,14 @@ def test_a_file_cut_short_is_noticed_after_a_sound_one_with_its_header(put, nois
     os.truncate(files[1], files[1].stat().st_size - 9)
     with pytest.raises(DamagedImage, match=f"2.{suffix} is damaged: it is cut short"):
         read_images(files)
+
+
+def test_an_orientation_behind_the_pixels_of_a_png_is_seen_in_a_series(tmp_path, put, noise):
+    frame, chunk = noise(8, 8), b"eXIfMM\0*" + struct.pack(">IHHHIH6x", 8, 1, 274, 3, 1, 3)
+    data = put("1.png", frame).read_bytes()
+    late = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    (tmp_path / "2.png").write_bytes(data[:-12] + late + data[-12:])
+    assert_array_equal(read_images(tmp_path).pixels, [frame, np.rot90(frame, 2)])
 
 
 def test_our_results_in_a_folder_are_not_samples_unless_they_are_all(tmp_path, put, noise):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from pcadesk import ImageSet, InputError, read_images, write_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.document.image_set import AxisPositions, PixelSize, ValueCalibration
+from pcadesk.document.image_set import AxisPositions, PixelSize, ValueCalibration, subset
 from pcadesk.files.images import (
     decode_image,
     encode_image,
@@ -288,6 +288,7 @@ def test_what_the_values_mean_survives_a_tiff_and_json(noise):
     for back in (decode_image(encode_image(images, ".tif"), "a"), with_metadata(bare, stored)):
         assert {key: getattr(back, key) for key in members} == members
     assert metadata_of(bare) == {}
+    assert decode_image(encode_image(subset(images, [0]), ".tif"), "a").history == images.history
 
 
 def test_white_is_zero_looks_the_same_in_a_format_that_cannot_say_it(noise):
