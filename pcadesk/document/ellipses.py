@@ -80,6 +80,12 @@ class Photo:
             return PixelSize(scale.width, scale.width * self.aspect, scale.unit)
         return self.calibration or PixelSize(1.0, 1.0, "px")
 
+    def is_same_as(self, other: "Photo") -> bool:
+        """Say whether both stand for one picture, whatever has been done on it."""
+        if (self.frame, self.source, self.page) != (other.frame, other.source, other.page):
+            return False
+        return self.source is not None or self.encoded is other.encoded
+
 
 @dataclass(frozen=True)
 class Generator:

@@ -17,7 +17,7 @@ from pcadesk.document.source import Source
 from pcadesk.files.images import decode_image, encode_image, list_frames, read_frame
 
 
-class Picture:
+class DecodedPhoto:
     """The pixels of one photo."""
 
     def __init__(self, photo: Photo, images: ImageSet) -> None:
@@ -32,9 +32,11 @@ class Picture:
         self.checksum = zlib.crc32(np.ascontiguousarray(self.pixels).data)
 
     @classmethod
-    def read(cls, photo: Photo, progress: Progress = silent) -> "Picture":
+    def read(cls, photo: Photo, progress: Progress = silent) -> "DecodedPhoto":
         if photo.encoded is not None:
-            return cls(photo, decode_image(photo.encoded, photo.name))
+            picture = cls(photo, decode_image(photo.encoded, photo.name))
+            picture.checksum = photo.checksum or 0  # The copy may have another type than its file.
+            return picture
         assert photo.source is not None
         picture = cls(photo, read_frame(photo.source.paths[0], photo.page, progress))
         if photo.checksum not in (None, picture.checksum):
@@ -49,11 +51,12 @@ class Picture:
         if self.photo.encoded is not None:
             return self.photo.encoded
         images = self.images
-        bare = ImageSet(images.pixels, ("",), images.alpha, images.profile, no_data=images.no_data)
+        bare = ImageSet(images.pixels, ("",), images.alpha, images.profile)
+        bare = replace(bare, no_data=images.no_data, white_is_zero=images.white_is_zero)
         depth, channels = self.pixels.dtype.name, self.pixels.shape[2:]
-        is_plain = depth in ("uint8", "uint16") and channels in ((), (3,))
-        is_plain &= images.no_data is None
-        return encode_image(bare, ".png" if is_plain else ".tif")
+        fits_png = depth in ("uint8", "uint16") and channels in ((), (3,))
+        is_plain = images.no_data is None and not images.white_is_zero
+        return encode_image(bare, ".png" if fits_png and is_plain else ".tif")
 
     def shrink(self) -> None:
         """Make every smaller size now, so that any later patch is quick and safe on any thread."""
@@ -62,12 +65,7 @@ class Picture:
                 raster.values(Patch(2**power, 0, 1, 0, 1))
 
     def is_of(self, photo: Photo) -> bool:
-        own = self.photo
-        if own.frame != photo.frame or photo.checksum not in (None, self.checksum):
-            return False
-        if photo.source:
-            return (photo.source, photo.page) == (own.source, own.page)
-        return photo.has_picture and photo.encoded is own.encoded
+        return photo.is_same_as(self.photo) and photo.checksum in (None, self.checksum)
 
     def recorded(self, photo: Photo, *, copy: bool) -> Photo:
         """Return the photo with what its measurements need of the file, and perhaps a copy."""

@@ -70,7 +70,7 @@ class FitResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class FitComparison:
     request: FitRequest
     results: tuple[FitResult, ...]
     """In the order of the request's methods, so the first is the one for the table."""
@@ -103,16 +103,16 @@ class Comparison:
         return self.mean + np.outer((self.sample - self.mean) @ first, first)
 
 
-def compare_fits(request: FitRequest, progress: Progress = silent) -> Comparison:
+def compare_fits(request: FitRequest, progress: Progress = silent) -> FitComparison:
     points, results = request.points, []
     for done, method in enumerate(request.methods):
         progress(done / len(request.methods))
         results.append(_result(points, method, request))
     if not (fits := [each.fit for each in results if each.fit]):
-        return Comparison(request, tuple(results))
+        return FitComparison(request, tuple(results))
     inliers = min((fit.inliers for fit in fits), key=np.count_nonzero)
     all_warn = all(fit.warnings for fit in fits)
-    return Comparison(
+    return FitComparison(
         request,
         tuple(results),
         pca_derivation(points, request.spread, request.coverage),

@@ -23,11 +23,18 @@ from PySide6.QtWidgets import QFrame, QGraphicsView
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.gui.ellipse import drawing, guides
+from pcadesk.gui.ellipse import drawing
+from pcadesk.gui.ellipse.drawing import MARGIN
 from pcadesk.gui.ellipse.gestures import DRAW, PAN, Gestures
-from pcadesk.gui.ellipse.guides import MARGIN
 from pcadesk.gui.ellipse.pen import Pen, Stroke, faded
-from pcadesk.gui.ellipse.scene import NO_SELECTION, Scene, Selection, Tile, bounds_of, overview
+from pcadesk.gui.ellipse.scene import (
+    NO_SELECTION,
+    CanvasScene,
+    Selection,
+    Tile,
+    bounds_of,
+    overview,
+)
 from pcadesk.gui.theme import Colours, colours
 from pcadesk.gui.viewport import Navigator, position_of
 from pcadesk.model.async_result import AsyncResult
@@ -120,9 +127,9 @@ class Canvas(QGraphicsView):
             if scene.current:
                 drawing.draw_ellipse(pen, scene, scene.current)
             if scene.picture:
-                guides.draw_scale_bar(pen, scene, MARGIN, scene.viewport.height - MARGIN)
+                drawing.draw_scale_bar(pen, scene, MARGIN, scene.viewport.height - MARGIN)
             elif self._model.photo or any(each.ellipse.count for each in scene.ellipses):
-                guides.draw_legend(pen, scene)
+                drawing.draw_legend(pen, scene)
             else:
                 (x, y), line = scene.viewport.middle * (1, 0.72), painter.fontMetrics().height()
                 pen.caption("Click or draw points around an ellipse,", (x, y - 0.6 * line))
@@ -234,16 +241,14 @@ class Canvas(QGraphicsView):
         view = self.navigator.viewport
         return self._framed == (view.x, view.y, view.zoom)
 
-    def _scene(self) -> Scene:
+    def _scene(self) -> CanvasScene:
         model, current = self._model, self._model.current
         if self._selected[0] is not model.selection or self._selected[1] is not current.coordinates:
             selection = Selection(current.points.take(model.selection, axis=0))
             self._selected = model.selection, current.coordinates, selection
-        everything = model.fitter.fitted.values()
-        others = (
-            e for e in everything if e.ellipse.frame == current.frame and e.ellipse is not current
-        )
-        return Scene(
+        here = (e for e in model.fitter.fitted.values() if e.ellipse.frame == current.frame)
+        others = (each for each in here if each.ellipse is not current)
+        return CanvasScene(
             *(self.navigator.viewport, model.pixel_size, current.frame),
             *(tuple(others), model.fitted, self._selected[2]),
             *(model.photos.picture, model.photo.contrast if model.photo else None, self._layers),
@@ -255,9 +260,9 @@ class Canvas(QGraphicsView):
             return
         picture, size = model.photos.picture, model.pixel_size
         stretch = size.y / size.x if model.photo else -1.0
-        if (subject := picture.size if picture else model.current.frame) != self._subject or (
-            not np.isclose(stretch, self.navigator.viewport.stretch)
-        ):
+        # Among photos of one size, the view stays where it is.
+        subject = picture.size if picture else model.current.frame, round(stretch, 9)
+        if subject != self._subject:
             self._subject, view = subject, replace(self.navigator.viewport, margin=8)
             self.navigator.set_viewport(view.showing(picture.size if picture else None, stretch))
             self.show_all()
@@ -290,14 +295,14 @@ class Canvas(QGraphicsView):
 
     # Painting
 
-    def _draw_background(self, pen: Pen, scene: Scene) -> None:
+    def _draw_background(self, pen: Pen, scene: CanvasScene) -> None:
         """Draw the last background from the worker, stretched if the view has moved since."""
         request, tile = self._background.result_request, self._background.result
         old = request[0] if request else None
         if old and (old.frame, old.picture) != (scene.frame, scene.picture):
             old = None
         if scene.picture is None:
-            guides.draw_grid(pen, scene.viewport)
+            drawing.draw_grid(pen, scene.viewport)
         elif old is None or old.viewport != scene.viewport:
             if not self._overview or self._overview[0] != (scene.picture, scene.contrast):
                 small = overview(scene.picture, scene.contrast, _OVERVIEW)
@@ -310,7 +315,7 @@ class Canvas(QGraphicsView):
             for fitted in [each for each in scene.others if each.ellipse.name not in drawn][:20]:
                 drawing.draw_ellipse(pen, scene, fitted)
 
-    def _draw_tools(self, pen: Pen, scene: Scene) -> None:
+    def _draw_tools(self, pen: Pen, scene: CanvasScene) -> None:
         gestures, aim = self.gestures, scene.viewport.middle if self._aiming else self._pointer
         ends = list(gestures.ruler or ())
         if len(ends) == 1 and aim is not None:
@@ -326,7 +331,7 @@ class Canvas(QGraphicsView):
             _draw_magnifier(pen, scene, aim, ends)
 
 
-def _render(request: tuple[Scene, Colours, QFont], progress: Progress) -> Tile:
+def _render(request: tuple[CanvasScene, Colours, QFont], progress: Progress) -> Tile:
     scene, theme, font = request
     view = scene.viewport
     width, height = np.ceil(view.size * view.pixel_ratio).astype(int).tolist()
@@ -351,7 +356,7 @@ def _positions_to_show(fitted: Fitted) -> list[Array]:
     return parts
 
 
-def _draw_ruler(pen: Pen, scene: Scene, ends: list[Array]) -> None:
+def _draw_ruler(pen: Pen, scene: CanvasScene, ends: list[Array]) -> None:
     if ends:
         pen.line(positions := scene.viewport.to_screen(ends), _RULER)
         pen.dots(positions, 3.5, None, _RULER)
@@ -363,7 +368,7 @@ def _draw_sight(pen: Pen, position: Array) -> None:
         pen.line([position + 4 * arm, position + 13 * arm], Stroke(pen.theme.text))
 
 
-def _draw_magnifier(pen: Pen, scene: Scene, position: Array, ruler: list[Array]) -> None:
+def _draw_magnifier(pen: Pen, scene: CanvasScene, position: Array, ruler: list[Array]) -> None:
     """Draw the photo around a position enlarged, in a corner that is far from it."""
     view, painter, lens = scene.viewport, pen.painter, QRectF(0, 0, _LENS, _LENS)
     x, y = view.to_data(position).tolist()

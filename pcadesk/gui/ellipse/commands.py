@@ -53,7 +53,7 @@ ACTIONS = (
     ActionSpec("RemovePhoto", "Photos", "&Remove This Photo", "Remove it with its ellipses"),
     ActionSpec("Labels", "show", "&Labels", "Number the ellipses, here and in figures", "L",
                checkable=True),
-    ActionSpec("Points", "show", "P&oints", "Draw the points, here and in figures", "P",
+    ActionSpec("Points", "show", "Poin&ts", "Draw the points, here and in figures", "P",
                checkable=True),
     ActionSpec("Residuals", "show", "&Residuals", "Draw a whisker from each point to its fit", "R",
                checkable=True),
@@ -117,7 +117,7 @@ class EllipseCommands(QObject):
 
     def _export(self, what: str, types: dialogs.FileTypes, write: Callable[[Path], None]) -> None:
         photos = self._model.state.photos
-        stem = f"{PurePath(photos[0].name).stem}-" * (len(photos) == 1) if photos else ""
+        stem = f"{PurePath(photos[0].name).stem}-" if len(photos) == 1 else ""
         title = f"Export the {what}"
         if path := dialogs.ask_to_save(self._canvas, title, stem + what.lower(), types):
             write(path)

@@ -48,7 +48,6 @@ class GeneratorPanel(QWidget):
     def __init__(self, model: EllipsesModel) -> None:
         super().__init__()
         self._model = model
-        self._gestures = {field: object() for field in _SETTINGS}
         self._controls: dict[str, tuple[Slider, QDoubleSpinBox]] = {}
         self.setObjectName("generator")
         self._pattern = ChoiceBox(
@@ -70,7 +69,7 @@ class GeneratorPanel(QWidget):
             for offset, widget in enumerate((name, *self._add(field, setting))):
                 grid.addWidget(widget, line + 1, 3 * place + offset)
             grid.setColumnStretch(3 * place + 1, 1)
-        self._pattern.chosen.connect(self._on_pattern_chosen)
+        self._pattern.chosen.connect(lambda pattern: self._generate(None, pattern=pattern))
         again.clicked.connect(self._on_again_clicked)
         self._model.changed.connect(self._on_model_changed)
         self._on_model_changed()
@@ -86,20 +85,13 @@ class GeneratorPanel(QWidget):
         for widget in (slider, box):
             described(widget, setting.name, setting.tip)
         slider.valueChanged.connect(lambda position: box.setValue(position / ticks))
-        slider.sliderReleased.connect(partial(self._on_released, field))
         box.valueChanged.connect(partial(self._on_value_changed, field))
         self._controls[field] = slider, box
         return slider, box
 
-    def _on_released(self, field: str) -> None:
-        self._gestures[field] = object()
-
     def _on_value_changed(self, field: str, shown: float) -> None:
         value = round(shown) if field == "count" else shown / _SETTINGS[field].factor
-        self._generate(self._gestures[field], **{field: value})
-
-    def _on_pattern_chosen(self, pattern: str) -> None:
-        self._generate(None, pattern=pattern)
+        self._generate(self._controls[field][0].gesture, **{field: value})
 
     def _on_again_clicked(self) -> None:
         if generator := self._model.current.generator:

@@ -10,7 +10,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.core.wording import count, typed_number
 from pcadesk.document.ellipses import Photo, Scale
-from pcadesk.files.photos import Picture
+from pcadesk.files.photos import DecodedPhoto
 from pcadesk.gui.controls import described, label, row
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.scene import overview
@@ -94,7 +94,7 @@ def _key(photo: Photo) -> object:
 def _thumbnail(photo: Photo, progress: Progress) -> QImage | None:
     """A photo that cannot be read says so when it is shown, and not here."""
     try:
-        return overview(Picture.read(photo, progress), None, _THUMBNAIL).image
+        return overview(DecodedPhoto.read(photo, progress), None, _THUMBNAIL).image
     except InputError:
         return None
 

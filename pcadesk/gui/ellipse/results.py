@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cache
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QColor, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import FITS
 from pcadesk.core.wording import number
 from pcadesk.files.images import pixel_size
@@ -19,7 +19,7 @@ from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.chart_view import ChartView
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label
-from pcadesk.gui.ellipse.tables import DELETE_KEYS, RIGHT, Index, Role, Rows, Table
+from pcadesk.gui.ellipse.tables import DELETE_KEYS, RIGHT, Flag, Index, Role, Rows, Table
 from pcadesk.gui.ellipse.wording import MEASURES, Reading, readings
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.ellipse import EllipsesModel
@@ -41,7 +41,7 @@ class _Column:
 
 _COLUMNS = (
     _Column("name", "Ellipse", 15, "Click a row to work on that ellipse, or a heading to sort."),
-    _Column("photo", "Photo", 15, "The photo that it was measured on."),
+    _Column("frame", "Photo", 15, "The photo that it was measured on."),
     _Column("diameter", "Diameter", 15),
     _Column("major", "Major", 12),
     _Column("minor", "Minor", 12),
@@ -51,7 +51,7 @@ _COLUMNS = (
     _Column("b", "b ± SE", 16, _WITH_ERROR),
     _Column("angle", "Angle ± SE (°)", 15, _WITH_ERROR),
     _Column("fit", "Fit", 11, "The fit that these figures come from."),
-    _Column("points", "Points", 8, "How many points it has."),
+    _Column("count", "Points", 8, "How many points it has."),
     _Column("remarks", "Remarks", 60, "Why the fit should not be trusted."),
 )
 _STATISTICS = {
@@ -123,9 +123,9 @@ class ResultRows(Rows):
         photo = self._state.photo_of.get(ellipse.frame)
         return {
             "name": ellipse.name + " ⚠" * _is_doubtful(fitted),
-            "photo": photo.name if photo else "",
+            "frame": photo.name if photo else "",
             "fit": FITS[ellipse.method].title,
-            "points": f"{ellipse.count:,}",
+            "count": f"{ellipse.count:,}",
         }[key]
 
     def _factor(self, fitted: Fitted) -> float:
@@ -143,9 +143,7 @@ class ResultRows(Rows):
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
         self.ellipses = new = self._sorted(list(model.fitter.fitted.values()))
         self._resize(len(new))
-        if rows := [
-            row for row, (now, was) in enumerate(zip_longest(new, old)) if now and now is not was
-        ]:
+        if rows := [row for row, each in enumerate(new) if old[row : row + 1] != [each]]:
             self._readings = {}
             self.dataChanged.emit(self.index(rows[0], 0), self.index(rows[-1], self._columns - 1))
         self.refreshed.emit()
@@ -153,21 +151,18 @@ class ResultRows(Rows):
     def _sorted(self, ellipses: list[Fitted]) -> list[Fitted]:
         """Names and photos sort as they were made. Rows without the figure always come last."""
         index, order = self._order
-        if index < 0:
+        if index < 0 or not ellipses:
             return ellipses
         key = _COLUMNS[index].key
         if key in MEASURES:
             values = np.array([self.value(each, key) for each in ellipses])
         elif key in ("fit", "remarks"):
-            texts = [self._text(each, key) for each in ellipses]
-            values = np.where(
-                np.array(texts) == "", np.nan, np.unique(texts, return_inverse=True)[1]
-            )
+            texts, ranks = np.unique([self._text(e, key) for e in ellipses], return_inverse=True)
+            values = np.where(texts[ranks] == "", np.nan, ranks)
+        elif key in ("frame", "count"):
+            values = np.array([getattr(each.ellipse, key) for each in ellipses])
         else:
-            field = {"photo": "frame", "points": "count"}.get(key)
-            values = np.array(
-                [getattr(e.ellipse, field) if field else i for i, e in enumerate(ellipses)]
-            )
+            values = np.arange(len(ellipses))
         sign = -1 if order is Qt.SortOrder.DescendingOrder else 1
         return [ellipses[row] for row in np.argsort(sign * values, kind="stable").tolist()]
 
@@ -203,9 +198,7 @@ class ResultTable(Table):
 
     @property
     def selected_names(self) -> list[str]:
-        blocks = self.selectionModel().selection()
-        rows = (row for b in blocks for row in range(b.top(), b.bottom() + 1))  # type: ignore[attr-defined]
-        return [self.rows.ellipses[row].ellipse.name for row in rows]
+        return [self.rows.ellipses[row].ellipse.name for row in self.selected_rows().tolist()]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in DELETE_KEYS:
@@ -229,13 +222,8 @@ class ResultTable(Table):
             self._shown, self._is_syncing = (names, name), True
             if name in names:
                 self.updateGeometries()  # So that it can scroll to a row that is new.
-                flags, scrolled = (
-                    QItemSelectionModel.SelectionFlag,
-                    self.horizontalScrollBar().value(),
-                )
-                index = self.rows.index(names.index(name), 0)
-                self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
-                self.horizontalScrollBar().setValue(scrolled)
+                index = self.rows.index(names.index(name), max(self.columnAt(0), 0))
+                self.selectionModel().setCurrentIndex(index, Flag.ClearAndSelect | Flag.Rows)
             else:
                 self.selectionModel().clear()
             self._is_syncing = False
@@ -271,11 +259,8 @@ class SummaryPanel(QWidget):
         self.plot.pressed.connect(self._on_plot_pressed)
 
     def refresh(self) -> None:
-        key, track, state = (
-            self._measure.currentData(),
-            self._model.current.track,
-            self._model.state,
-        )
+        key, current = self._measure.currentData(), self._model.current
+        track, frames = current.track, list(self._model.state.photo_of)
         ellipses = [e for e in self._rows.ellipses if not track or e.ellipse.track == track]
         values = np.array([self._rows.value(each, key) for each in ellipses])
         n, *figures = summarise(values.tolist())
@@ -287,15 +272,11 @@ class SummaryPanel(QWidget):
         chart, line = Chart(note="The sizes will show here."), None
         if track:
             by_frame = {e.ellipse.frame: v for e, v in zip(ellipses, values.tolist(), strict=True)}
-            y = np.array([by_frame.get(frame, np.nan) for frame in state.photo_of])
+            y = np.array([by_frame.get(frame, np.nan) for frame in frames])
             x = np.arange(1, len(y) + 1)
             series = Series(x, y), Series(x, y, "dots", size=3)
             chart = Chart(x=Axis(f"Frame ({track})", whole=True), y=axis, series=series)
-            line = (
-                list(state.photo_of).index(self._model.current.frame) + 1
-                if self._model.photo
-                else None
-            )
+            line = frames.index(current.frame) + 1 if current.frame in frames else None
         elif n:
             counts, edges = _histogram(values[np.isfinite(values)])
             bars = Series(edges, counts, "bars")
@@ -317,7 +298,7 @@ class SummaryPanel(QWidget):
             self._model.show_frame(photos[round(x) - 1].frame)
 
 
-def _histogram(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _histogram(values: Array) -> tuple[Array, Array]:
     low, high = values.min(), values.max()
     margin = 0 if high - low > 1e-6 * abs(high) else abs(high) / 20 or 1
     bins = int(np.clip(2 * len(values) ** (1 / 3) + 2, 5, 40))  # Rice's rule, and two more.
@@ -336,4 +317,4 @@ def _is_doubtful(fitted: Fitted) -> bool:
 
 
 def _alignment(key: str) -> Qt.AlignmentFlag:
-    return RIGHT if key in MEASURES or key == "points" else _LEFT
+    return RIGHT if key in MEASURES or key == "count" else _LEFT

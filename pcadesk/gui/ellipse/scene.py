@@ -15,7 +15,7 @@ from pcadesk.core.display import Contrast
 from pcadesk.core.ellipse import Ellipse, EllipseFit
 from pcadesk.core.rasters import Patch
 from pcadesk.document.image_set import PixelSize
-from pcadesk.files.photos import Picture
+from pcadesk.files.photos import DecodedPhoto
 from pcadesk.gui.painting import opacity_of, to_qimage
 from pcadesk.gui.viewport import Viewport
 from pcadesk.model.ellipse.fitter import Fitted
@@ -49,7 +49,7 @@ NO_SELECTION = Selection()
 
 
 @dataclass(frozen=True)
-class Scene:
+class CanvasScene:
     viewport: Viewport
     size: PixelSize
     frame: int
@@ -57,7 +57,7 @@ class Scene:
     current: Fitted | None
     """It is drawn in full: with its comparisons, its axes and its angle."""
     selection: Selection
-    picture: Picture | None
+    picture: DecodedPhoto | None
     contrast: Contrast | None
     layers: frozenset[str]
     """Which of "Residuals", "Labels" and "Points" are drawn."""
@@ -67,7 +67,7 @@ class Scene:
         return (*self.others, self.current) if self.current else self.others
 
     @property
-    def background(self) -> "Scene":
+    def background(self) -> "CanvasScene":
         """The part that is slow to draw: all but the current ellipse, unless that is dense."""
         if self.current and self.current.ellipse.count > MOST_DOTS:
             is_dense = len(self.selection.points) > MOST_DOTS
@@ -134,15 +134,16 @@ def runs(indices: Array) -> Array:
     return np.column_stack([indices[first], indices[np.roll(first, -1)] + 1])
 
 
-def photo_tile(picture: Picture, contrast: Contrast | None, patch: Patch) -> Tile:
+def photo_tile(picture: DecodedPhoto, contrast: Contrast | None, patch: Patch) -> Tile:
     colours = (contrast or picture.contrast).colours(picture.raster.values(patch))
+    colours = ~colours if picture.images.white_is_zero else colours
     alpha = picture.alpha.values(patch) if picture.alpha else None
     opacity = None if alpha is None else opacity_of(alpha, picture.pixels.dtype)
     corners = patch.step * np.array([[patch.left, patch.top], [patch.right, patch.bottom]])
     return Tile(to_qimage(colours, opacity, picture.images.profile), corners)
 
 
-def overview(picture: Picture, contrast: Contrast | None, longest: int) -> Tile:
+def overview(picture: DecodedPhoto, contrast: Contrast | None, longest: int) -> Tile:
     """Return the whole photo, about so many pixels along its longer side."""
     whole = Viewport(longest, longest).showing(picture.size)
     return photo_tile(picture, contrast, whole.patch)

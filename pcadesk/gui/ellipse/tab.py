@@ -18,9 +18,9 @@ from pcadesk.gui.contrast import ContrastButton
 from pcadesk.gui.controls import column, label, panel, row, rule, tool_button
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.commands import ACTIONS, EllipseCommands
+from pcadesk.gui.ellipse.drawing import figure_of
 from pcadesk.gui.ellipse.generator import GeneratorPanel
 from pcadesk.gui.ellipse.gestures import FIND, PAN, Gestures
-from pcadesk.gui.ellipse.guides import figure_of
 from pcadesk.gui.ellipse.photos import PhotoStrip, ScaleForm
 from pcadesk.gui.ellipse.results import ResultTable, SummaryPanel
 from pcadesk.gui.ellipse.side import EllipsePanel

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pcadesk.core.arrays import Array
 from pcadesk.core.wording import to_step, typed_number
 from pcadesk.files.points import PointTable
 from pcadesk.gui.controls import column, described, label, row, tooltip
@@ -41,7 +42,7 @@ DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 _ROOT = QModelIndex()
 _DISPLAY, _EDIT, _ALIGNMENT = Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole
-_Flag = QItemSelectionModel.SelectionFlag
+Flag = QItemSelectionModel.SelectionFlag
 _Button = QDialogButtonBox.StandardButton
 _MOST_RUNS = 200
 
@@ -65,6 +66,13 @@ class Table(QTableView):
         # A header that knew the selection would ask each of a million rows about it, to paint.
         self.horizontalHeader().setSelectionModel(QItemSelectionModel(rows, self))
         self.horizontalHeader().setSectionsClickable(False)
+
+    def selected_rows(self) -> Array:
+        """Qt's own list would ask the model about each of them."""
+        chosen = np.zeros(self.model().rowCount(), bool)
+        for block in self.selectionModel().selection():  # type: ignore[attr-defined]
+            chosen[block.top() : block.bottom() + 1] = True
+        return np.flatnonzero(chosen)
 
     def viewportEvent(self, event: QEvent) -> bool:
         """Show in full, and as plain text, what a cell has cut short."""
@@ -205,11 +213,8 @@ class PointList(Table):
     def _on_selection_changed(self) -> None:
         if self._is_syncing:
             return
-        chosen = np.zeros(self._rows.rowCount(), bool)
-        for block in self.selectionModel().selection():  # type: ignore[attr-defined]
-            chosen[block.top() : block.bottom() + 1] = True
-        self._is_syncing = True
-        self._model.select(np.flatnonzero(chosen[:-1]))
+        self._is_syncing, rows = True, self.selected_rows()
+        self._model.select(rows[rows < self._model.current.count])
         self._is_syncing = False
 
     def _update(self) -> None:
@@ -220,7 +225,7 @@ class PointList(Table):
         selection, here = self._model.selection, self.currentIndex()
         if len(selection) and here.row() not in selection:
             first = self._rows.index(int(selection[0]), max(here.column(), 0))
-            self.selectionModel().setCurrentIndex(first, _Flag.NoUpdate)
+            self.selectionModel().setCurrentIndex(first, Flag.NoUpdate)
         self._is_syncing = False
         self._mark()
 
@@ -237,7 +242,7 @@ class PointList(Table):
         for start, stop in found.tolist():
             marks.select(self._rows.index(start, 0), self._rows.index(stop - 1, 1))
         was_syncing, self._is_syncing = self._is_syncing, True
-        self.selectionModel().select(marks, _Flag.ClearAndSelect)
+        self.selectionModel().select(marks, Flag.ClearAndSelect)
         self._is_syncing = was_syncing
 
 
@@ -296,10 +301,10 @@ class ColumnChooser(QDialog):
     def _on_choice_changed(self) -> None:
         x, y = (box.currentIndex() for box in self._boxes)
         self._buttons.button(_Button.Ok).setEnabled(x != y and min(x, y) >= 0)
-        marks, flag = self._preview.selectionModel(), QItemSelectionModel.SelectionFlag
+        marks = self._preview.selectionModel()
         marks.clear()
         for position in {x, y} - {-1}:
-            marks.select(self._preview.model().index(0, position), flag.Select | flag.Columns)
+            marks.select(self._preview.model().index(0, position), Flag.Select | Flag.Columns)
 
     def _on_accepted(self) -> None:
         self.chosen.emit(tuple(box.currentIndex() + 1 for box in self._boxes))

@@ -10,12 +10,13 @@ from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core import outlines
 from pcadesk.core.arrays import Array
+from pcadesk.core.ellipse import FITS
 from pcadesk.core.errors import InputError
 from pcadesk.core.outlines import Outline
 from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 from pcadesk.core.wording import count
 from pcadesk.document.ellipses import Photo, PointSet, distinct_name, free_names
-from pcadesk.files.photos import Picture
+from pcadesk.files.photos import DecodedPhoto
 from pcadesk.model.ellipse.fitter import Fitted
 from pcadesk.model.ellipse.photos import room_for_copies
 from pcadesk.model.worker import JobQueue, Policy
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 class _Search:
     """One job, from the state in which it was asked for. Its methods run on the worker."""
 
-    def __init__(self, model: "EllipsesModel", picture: Picture) -> None:
+    def __init__(self, model: "EllipsesModel", picture: DecodedPhoto) -> None:
         self.state, self.example, self._start = model.state, model.current, picture
         self._fitted = _by_frame(model.fitter.fitted.values())
         self._room = room_for_copies(self.state)
@@ -69,7 +70,7 @@ class _Search:
                     if points is not None:
                         example = outlines.describe(picture.pixels, points)
 
-    def _follow_into(self, picture: Picture, example: outlines.Example) -> Array | None:
+    def _follow_into(self, picture: DecodedPhoto, example: outlines.Example) -> Array | None:
         """Return the object's points in one photo. An ellipse that it has there already stays."""
         there = self._fitted[picture.photo.frame]
         known = next((e for e in there if e.ellipse.track == self.track and e.fit), None)
@@ -85,14 +86,14 @@ class _Search:
 
     def _pictures(
         self, photos: Sequence[Photo], progress: Progress
-    ) -> Iterator[tuple[Picture, Progress]]:
+    ) -> Iterator[tuple[DecodedPhoto, Progress]]:
         """Yield in turn those with the example's channels, so that only one is held at a time."""
         for done, photo in enumerate(photos):
             progress(done / len(photos))
             if not photo.has_picture:
                 continue
             try:
-                picture = self._start if self._start.is_of(photo) else Picture.read(photo)
+                picture = self._start if self._start.is_of(photo) else DecodedPhoto.read(photo)
             except InputError as error:
                 self.problems.append(str(error))
                 continue
@@ -101,7 +102,7 @@ class _Search:
             else:
                 self.problems.append(f"{photo.name} has other channels, so it was passed over.")
 
-    def _keep(self, picture: Picture, found: list[Outline]) -> bool:
+    def _keep(self, picture: DecodedPhoto, found: list[Outline]) -> bool:
         """Keep the outlines that the photo lacks, and say whether there were any."""
         photo = self.state.photo_of[picture.photo.frame]
         if new := _unknown(found, self._fitted[photo.frame]):
@@ -166,13 +167,16 @@ class Finder(QObject):
 
     def _on_done(self, search: _Search, step: str, label: str) -> None:
         """Add what was found to the state as it is now, which the user may have edited."""
-        model = self._model
-        state, added = model.state, self._new_ellipses(search)
+        model, state, then = self._model, self._model.state, search.state.photo_of
+        photos = {
+            p.frame: p for p in state.photos if p.frame in then and p.is_same_as(then[p.frame])
+        }
+        added = list(self._new_ellipses(search, photos))
         joined = [state.named[name] for name in search.joined if name in state.named]
         recorded = [
-            replace(now, encoded=each.encoded, checksum=each.checksum, calibration=each.calibration)
+            replace(each, scale=now.scale, contrast=now.contrast)
             for each in search.recorded
-            if (now := state.photo_of.get(each.frame)) and not now.is_recorded
+            if (now := photos.get(each.frame)) and not now.is_recorded
         ]
         tracked = [replace(each, track=search.track) for each in joined if not each.track]
         model.edit(step, state.with_photos(recorded).with_ellipses(tracked + added))
@@ -185,26 +189,20 @@ class Finder(QObject):
             more = f" ({count(len(problems) - 1, 'more photo')} gave nothing.)"
             model.notices.post(problems[0] + more * (len(problems) > 1))
 
-    def _new_ellipses(self, search: _Search) -> list[PointSet]:
-        model, state, added = self._model, self._model.state, []
+    def _new_ellipses(self, search: _Search, frames: Iterable[int]) -> Iterator[PointSet]:
+        """They get the example's fit, unless that needs even points. An empty one is filled."""
+        model, example, track = self._model, search.example, search.track
         newer = _by_frame(e for n, e in model.fitter.fitted.items() if n not in search.state.named)
-        names = free_names(model.draft(search.example.frame).name, state.named)
-        for number, frame in enumerate(state.photo_of, 1):
+        taken = {each.name for each in model.state.ellipses if each.count}
+        names = free_names(
+            model.draft(example.frame).name if example.count else example.name, taken
+        )
+        method = "geometric" if FITS[example.method].uses_spread else example.method
+        for number, frame in enumerate(frames, 1):
             for outline in _unknown(search.found.get(frame, []), newer[frame]):
-                in_track = distinct_name(f"{search.track} #{number}", state.named)
-                name = in_track if search.track else next(names)
-                coordinates = outline.points.astype("<f8").tobytes()
-                added.append(
-                    PointSet(
-                        name,
-                        coordinates,
-                        frame,
-                        compared=(),
-                        marks=outline.marks,
-                        track=search.track,
-                    )
-                )
-        return added
+                name = distinct_name(f"{track} #{number}", taken) if track else next(names)
+                points = outline.points.astype("<f8").tobytes()
+                yield PointSet(name, points, frame, method, (), marks=outline.marks, track=track)
 
 
 def _by_frame(ellipses: Iterable[Fitted]) -> dict[int, list[Fitted]]:

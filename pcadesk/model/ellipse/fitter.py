@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.ellipse import FITS, Ellipse, EllipseFit
-from pcadesk.core.ellipse.comparison import Comparison, FitRequest, compare_fits
+from pcadesk.core.ellipse.comparison import FitComparison, FitRequest, compare_fits
 from pcadesk.core.ellipse.geometry import stretched_circle
 from pcadesk.core.outlines import MARKS
 from pcadesk.core.progress import Cancelled, Progress, nth_subprogress, silent
@@ -20,7 +20,7 @@ _QUICK = 20_000
 """Up to this many points are fitted in about the time that a screen takes to refresh."""
 _BATCH_SECONDS = 0.2
 
-ByName = dict[str, Comparison]
+ByName = dict[str, FitComparison]
 _Comparisons = AsyncResult[dict[str, FitRequest], ByName]
 
 
@@ -30,7 +30,7 @@ class Fitted:
 
     ellipse: PointSet
     request: FitRequest
-    comparison: Comparison | None = None
+    comparison: FitComparison | None = None
     """While a small set is being edited, this may be a moment behind its points."""
     is_current: bool = False
 
@@ -62,7 +62,7 @@ class Fitted:
         own = self.comparison.results[0].remarks if self.comparison else ()
         return *(MARKS[mark] for mark in self.ellipse.marks), *own
 
-    def given(self, comparison: Comparison | None) -> "Fitted":
+    def given(self, comparison: FitComparison | None) -> "Fitted":
         """Return it with this comparison, if that is exact, or better than nothing meanwhile."""
         if comparison is None or self.is_current:
             return self

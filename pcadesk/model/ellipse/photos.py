@@ -12,7 +12,7 @@ from pcadesk.core.progress import Progress
 from pcadesk.document.ellipses import EllipsesState, Photo, Scale, distinct_name
 from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.document.source import Source
-from pcadesk.files.photos import Picture, list_photos
+from pcadesk.files.photos import DecodedPhoto, list_photos
 from pcadesk.files.sources import read_source
 from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.worker import Policy
@@ -35,12 +35,12 @@ class Photos(QObject):
         super().__init__(model)
         self._model = model
         self._opening = model.worker.queue(Policy.IN_TURN)
-        self._loading = AsyncResult[Photo, Picture](model.worker, _load)
+        self._loading = AsyncResult[Photo, DecodedPhoto](model.worker, _load)
         self._loading.changed.connect(self.changed)
         model.document.replaced.connect(self._on_document_replaced)
 
     @property
-    def picture(self) -> Picture | None:
+    def picture(self) -> DecodedPhoto | None:
         """The pixels of the photo in view, once they are loaded."""
         picture, photo = self._loading.result, self._model.photo
         return picture if picture and photo and picture.is_of(photo) else None
@@ -149,8 +149,8 @@ def room_for_copies(state: EllipsesState) -> int:
     return COPIED_BYTES - sum(len(each.encoded or b"") for each in state.photos)
 
 
-def _load(photo: Photo, progress: Progress) -> Generator[Picture, None, None]:
-    picture = Picture.read(photo, progress)
+def _load(photo: Photo, progress: Progress) -> Generator[DecodedPhoto, None, None]:
+    picture = DecodedPhoto.read(photo, progress)
     picture.shrink()
     yield picture
     if not photo.is_recorded:  # Prepare the copy now, so that the first click need not wait.
@@ -162,10 +162,10 @@ def _listed(source: Source, progress: Progress) -> _Opened:
     """Refuse a single file that cannot be read. Among several, it says so when it is shown."""
     photos = list_photos(source, progress)
     is_one_file = photos[0].source == photos[-1].source
-    return photos, Picture.read(photos[0]).images.notes if is_one_file else ()
+    return photos, DecodedPhoto.read(photos[0]).images.notes if is_one_file else ()
 
 
 def _copy(images: ImageSet, *, pasted: bool) -> _Opened:
     source = Source(images.files) if len(images.files) == 1 else None
     photo = Photo(images.names[0], 0, source, pasted=pasted)
-    return [Picture(photo, subset(images, [0])).recorded(photo, copy=True)], ()
+    return [DecodedPhoto(photo, subset(images, [0])).recorded(photo, copy=True)], ()

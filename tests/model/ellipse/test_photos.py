@@ -289,3 +289,23 @@ def test_outlines_for_imagej_are_in_pixels(model, tmp_path):
     rest(model)
     (roi,) = roifile.roiread(tmp_path / "RoiSet.zip")
     assert (roi.x1, roi.y1, roi.x2, roi.y2) == approx((120, 150, 280, 150), abs=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float64", ">u2"])
+def test_the_copy_of_a_photo_of_any_type_is_shown_again(model, tmp_path, dtype):
+    np.save(tmp_path / "a.npy", pixels := (discs(*THREE) // 2).astype(dtype))
+    drop(model, tmp_path / "a.npy")
+    model.add_points((1, 1))
+    reopen(model, tmp_path / "a.pcadesk")
+    assert np.array_equal(model.photos.picture.pixels, pixels)
+
+
+def test_found_ellipses_take_the_name_and_the_fit_that_were_chosen(model):
+    open_photo(model, pixels=discs(*THREE))
+    model.rename("Bead 1")
+    model.set_method("circle")
+    find(model, 30, 30)
+    model.finder.find_all()
+    rest(model)
+    found = [(row["name"], row["fit"]) for row in results(model)]
+    assert found == [(f"Bead {number}", "circle") for number in (1, 2, 3)]
