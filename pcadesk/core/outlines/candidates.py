@@ -6,6 +6,7 @@ Overlapping candidates are thinned by greedy non-maximum suppression.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import Ellipse
 from pcadesk.core.outlines import batch
 from pcadesk.core.outlines.edges import Edge
-from pcadesk.core.outlines.search import RAYS, Candidates, Level, Pyramid, Seeds
+from pcadesk.core.outlines.search import RAYS, Candidates, Level, Pyramid
 from pcadesk.core.progress import Progress, subprogress
 
 _LEAST_EVIDENCE = 5.5
@@ -61,7 +62,7 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
                 away = np.abs(centers - click) / radius
                 best = np.argsort(np.where(away < 2, -share / (2 + away), 0))[:2]
                 centers = np.append(centers[best[away[best] < 2]], click)
-                seeds.append(Seeds(batch.circles(centers, radius), len(levels), sign))
+                seeds.append((batch.circles(centers, radius), len(levels), sign))
         levels.append(level)
     found = Pyramid(levels, image.shape).search(seeds, (True, True, False))
     inside = batch.reach(found.ellipses, np.array(click))[:, 0] < 1.05
@@ -83,15 +84,37 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
 
 
 def like(image: Array, example: Example, within: float, progress: Progress) -> Candidates:
-    """Return the objects that resemble the example, up to some way from it along x and y."""
+    """Return the objects that resemble the example, up to some way from it along x and y.
+
+    They are from half to twice its size. That range widens where many lie at one end of it, so
+    that an even spread of sizes is not cut short.
+    """
+    model = example.ellipse
+    limits = math.sqrt(model.a * model.b) * np.array([1 / 2.2, 2.2])
+    parts, left = [], 3 * 2 ** np.arange(0, 12, 0.5)
+    for start, stop in pairwise((0, 0.8, 0.9, 1)):
+        wanted = (left > 1.2 * limits[0] * math.sqrt(model.b / model.a)) & (
+            left < max(limits[1] / 1.1, 4)
+        )
+        step = subprogress(progress, start, stop)
+        parts += _search(image, example, within, left[wanted], step)
+        found, left = _select(Candidates.joined(parts), example, limits), left[~wanted]
+        sizes = batch.radius(found.ellipses[found.support > 0.8])
+        at_ends = (np.abs(np.log(sizes / limits[:, None])) < 0.2).sum(axis=1)
+        if not (crowded := at_ends > 1 + len(sizes) / 10).any():
+            break
+        limits *= np.where(crowded, (0.7, 1.4), 1)
+    return found
+
+
+def _search(
+    image: Array, example: Example, within: float, radii: Array, progress: Progress
+) -> list[Candidates]:
     model, row = example.ellipse, batch.as_row(example.ellipse)
     levels: list[Level] = []
     seeds = []
-    radii = [
-        r for r in 3 * 2 ** np.arange(0, 12, 0.5) if 0.55 * model.b < r < 2 * batch.radius(row)
-    ]
-    for done, radius in enumerate(radii or [3]):
-        progress(0.3 * done / max(len(radii), 1))
+    for done, radius in enumerate(radii):
+        progress(0.3 * done / len(radii))
         binning = _binning(radius / example.zoom)
         if not levels or levels[-1].binning != binning:
             if not (level := Level.of(image, binning, row[0], within, example.edge.weights)):
@@ -100,11 +123,12 @@ def like(image: Array, example: Example, within: float, progress: Progress) -> C
         for sign in (1, -1) if example.edge.rim else (1,):  # A rim has two flanks.
             centers, share = levels[-1].centers(radius, sign)
             starts = batch.circles(centers[share > 0.09 * math.sqrt(model.b / model.a)], radius)
-            seeds.append(Seeds(np.vstack([starts, row]), len(levels) - 1, sign))
+            seeds.append((np.vstack([starts, row]), len(levels) - 1, sign))
+    if not seeds:
+        return []
     # A long object takes two wide passes to reach from a circle.
     passes = (True, True, False) if model.a > 1.5 * model.b else (True, False)
-    found = Pyramid(levels, image.shape).search(seeds, passes, subprogress(progress, 0.3, 1))
-    return _select(found, example)
+    return [Pyramid(levels, image.shape).search(seeds, passes, subprogress(progress, 0.3, 1))]
 
 
 def _binning(radius: float) -> int:
@@ -112,11 +136,12 @@ def _binning(radius: float) -> int:
     return 1 << max(int(math.log2(radius / 5.9)), 0)
 
 
-def _select(found: Candidates, example: Example) -> Candidates:
+def _select(found: Candidates, example: Example, limits: Array) -> Candidates:
     """Return the best candidate for each object that resembles the example."""
     (a, b), model = batch.semi_axes(found.ellipses), example.ellipse
-    unlike = np.log([np.sqrt(a * b / (model.a * model.b)), a / b / (model.a / model.b)]).T
-    alike = (np.abs(unlike[:, 0]) < math.log(2.2)) & (unlike[:, 1] < 1.2) & (found.support > 0.25)
+    size = np.sqrt(a * b)
+    unlike = np.log([size / math.sqrt(model.a * model.b), a / b / (model.a / model.b)]).T
+    alike = (limits[0] < size) & (size < limits[1]) & (unlike[:, 1] < 1.2) & (found.support > 0.25)
     alike &= (found.significance > 7) & (found.contrast > example.contrast / 8)
     found, unlike = found[alike], unlike[alike]
     merit = found.support * (found.clarity / example.clarity).clip(0, 1)
@@ -131,8 +156,9 @@ def _select(found: Candidates, example: Example) -> Candidates:
     # An edge does not count where it is that of a better object.
     own, other = _neighbours(found.ellipses)
     places, normals = (z[own] for z in batch.outline(found.ellipses, RAYS))
-    covered = batch.reach(found.ellipses[other], places) < 1.15
+    covered = batch.reach(found.ellipses[other], places) < (1.35 if example.edge.rim else 1.15)
     same_way = ((places - found.ellipses[other, :1]) * normals.conj()).real > 0
+    same_way |= example.edge.rim  # A rim looks the same from both sides.
     excused, borrowed = np.zeros((2, *found.edge.shape))
     np.maximum.at(excused, own, covered * merit[other, None].clip(max=0.6))
     np.maximum.at(borrowed, own, 1.0 * (covered & same_way & (other < own)[:, None]))

@@ -2,10 +2,10 @@
 
 The outline is cut into stretches of equal length. The profiles across each are averaged, and a
 matched filter finds the edge in the average: the zero crossing of a difference of Gaussians for a
-step (Marr and Hildreth), or the crest for a thin rim. A stretch gives one point and shares almost
-no pixels with the next, so the error bars of an ordinary least-squares fit hold.
+step (Marr and Hildreth), or the crest for a thin rim. A stretch gives one point and shares few
+pixels with the next, so the error bars of an ordinary least-squares fit hold.
 
-Blur of width s moves an edge of curvature k inwards by k·s²/2 (Bouma and others, 2005). The blur
+Blur of width s moves an edge of curvature k inwards by k·s²/2 to first order. The blur
 is measured on each object, and the points are moved back.
 """
 
@@ -27,8 +27,6 @@ _TRIED = _STEP / 2 * np.arange(-8, 9)
 """Where the edge is looked for."""
 _LEAST_WIDTH = 0.8
 """In pixels. Sampling and interpolation leave no edge much sharper."""
-
-
 _SHARED = 2
 """Over how many pixels neighbouring stretches share their noise. That makes them scatter less than
 their errors warrant, so their distances from the fit are raised by this share of their length."""
@@ -57,15 +55,16 @@ def examine(image: Array, places: Array, normals: Array, size: float) -> Edge:
     """Return the kind of edge near places (k,) on the outline of an object of that half-width."""
     near, thickest = max(2.5, size / 4), min(0.6 * size, max(7, 0.15 * size))
     x, falls = _falls(image, places, normals, near + thickest, max(0.7, size / 30))
-    quarter = len(falls) // 4
-    falls = np.sort(falls, axis=0)[quarter : len(falls) - quarter].mean(axis=0)
-    weights = principal_colour(falls[np.abs(x) <= near])
-    fall = falls @ weights
-    at = (np.abs(fall) * (np.abs(x) <= near)).argmax()
-    sign = math.copysign(1, fall[at])
-    back = np.where(np.abs(x - x[at]) <= thickest, sign * fall, 0).argmin()
-    rim = bool(-sign * fall[back] > 0.5 * sign * fall[at])
-    return Edge(tuple((weights * (-sign if rim and back > at else sign)).tolist()), rim)
+    typical = np.median(falls, axis=0) * (np.abs(x) <= near)[:, None]
+    weights = principal_colour(typical)
+    at = np.abs(typical @ weights).argmax()
+    weights *= math.copysign(1, typical[at] @ weights)
+    falls = falls @ weights
+    back = np.where(np.abs(x - x[at]) <= thickest, np.median(falls, axis=0), 0).argmin()
+    # A rim rises again nearly all the way round, unlike the gaps between packed objects.
+    rise = np.quantile(-falls[:, np.abs(x - x[back]) <= near / 3].min(axis=1), 0.25)
+    rim = bool(rise > 0.42 * np.median(falls[:, np.abs(x - x[at]) <= near / 3].max(axis=1)))
+    return Edge(tuple((-weights if rim and back > at else weights).tolist()), rim)
 
 
 class Refined(NamedTuple):
@@ -99,11 +98,16 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
         places, normals = places[..., each // 2], normals[..., each // 2]
         points = places + normals * found.offset * unit
         good = _strong(found, batch.in_image(places, image.shape, 2 * unit))
-        ellipses, distance = batch.fit(ellipses, points, good * 1.0, 1.5 * unit + 0.02 * b, 1e-4)
+        # Stretches with no edge hold the ellipse lightly where it was.
+        held, tolerance = np.where(good, points, places), 1.5 * unit + 0.02 * b
+        ellipses, distance = batch.fit(ellipses, held, good + 0.02, tolerance, 0)
         scatter = 1.48 * batch.quantile(np.abs(distance), good).clip(max=b)
         good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.35 * b)
         blur = unit * _blur(found, good, edge.rim)
         width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.6)
+    # On a short arc the points alone may fit quite another ellipse.
+    free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, 0)
+    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < 0.5 * b)
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
     outwards = curvature * blur**2 / (2 + curvature * blur)
@@ -200,23 +204,22 @@ def _filters(rim: bool) -> Array:
         return values / values.sum(axis=0)
 
     if rim:
-        # Neither a slope nor unequal levels on the two sides may move the crest.
-        inner, outer, ramp = x * bell(0.8), x * bell(1.6), np.tanh(x / 1.25)
-        matched = inner - outer * (ramp * inner).sum(axis=0) / (ramp * outer).sum(axis=0)
-        kernels = [matched, *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
+        kernels = [x * bell(0.9), *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
     else:
         kernels = [bell(1.1) - bell(2.2), *(-x / s * bell(s) for s in (0.7, 1.6))]
-    return np.hstack([kernel - bell(2.2) * kernel.sum(axis=0) for kernel in kernels])
+    # The filters ignore a constant. Nor may a slope, or unequal levels beside it, move a crest.
+    ignored = np.stack([x**0, x, np.tanh(x / 0.9)] if rim else [x**0]).T
+    weighted = ignored * bell(2.2).T[..., None]
+    parts = np.linalg.solve(ignored.mT @ weighted, ignored.mT @ np.stack(kernels).T)
+    return np.hstack(list(np.stack(kernels) - (weighted @ parts).T))
 
 
 def _strong(found: Crossings, seen: Array) -> Array:
     """Return which stretches (n, k) have an edge all along. A far weaker one is hidden."""
     typical = batch.quantile(found.wide, seen & (found.wide > 0))
     hidden = found.wide <= 0.3 * typical
-    partly = (np.roll(hidden, 1, axis=1) | np.roll(hidden, -1, axis=1)) & (
-        found.wide < 0.7 * typical
-    )
-    return seen & ~hidden & ~partly
+    beside = np.roll(hidden, 1, axis=1) | np.roll(hidden, -1, axis=1)
+    return seen & (found.wide > np.where(beside, 0.7, 0.3) * typical)
 
 
 def _blur(found: Crossings, good: Array, rim: bool) -> Array:

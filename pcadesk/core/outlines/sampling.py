@@ -27,6 +27,17 @@ def without_gaps(values: Array) -> Array:
     return np.where(finite, values, np.median(values[finite]) if finite.any() else 0)
 
 
+def rounding_noise(image: Array) -> float:
+    """Return the gradient that rounding to whole numbers can cause, unless the image is a mask.
+
+    It turns a smooth background into steps of 1, which are not edges. Noise softens them.
+    """
+    rows = image[:: 1 + len(image) // 16, :: 1 + image.shape[1] // 1000] * np.float32(1)
+    if image.dtype.kind == "f" or np.ptp(rows) <= 2:
+        return 0
+    return 1.1 if np.mean(np.abs(np.diff(rows, 2, axis=1)) > 1) < 0.1 else 0.25
+
+
 def principal_colour(differences: Array) -> Array:
     """Return the unit mix of channels (c,) in which differences (..., c) are greatest."""
     rows = differences.reshape(-1, differences.shape[-1])

@@ -8,17 +8,19 @@ ellipse is fitted to the path, and the search is repeated around that ellipse.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.outlines import batch
-from pcadesk.core.outlines.sampling import bilinear, binned, principal_colour
+from pcadesk.core.outlines.sampling import bilinear, binned, principal_colour, rounding_noise
 from pcadesk.core.progress import Progress, silent
 
 RAYS = batch.turns(32)
 _BATCH = 256
+Seeds: TypeAlias = tuple[Array, int, int]
+"""Ellipses to start from, with the number of their level and the sign of their edge."""
 
 
 class Level:
@@ -28,7 +30,7 @@ class Level:
         self.origin, self.binning = origin - (1 + 1j) * binning, binning
         span = float(np.ptp(grey)) or 1.0
         padded = np.pad(((grey - grey.min()) / span).astype(np.float32), 2, mode="edge")
-        smooth = _binomial(_binomial(padded).T).T
+        smooth = _smoothed(padded)
         across, down = _binomial(smooth), _binomial(smooth.T).T
         self.gradient = np.zeros(smooth.shape, np.complex64)  # It has a border of zeros.
         inner = self.gradient[1:-1, 1:-1]
@@ -51,30 +53,18 @@ class Level:
 
         The channels are mixed by the weights, or else so that the square's edges are strongest.
         """
-        left, top, right, bottom = (
-            max(int(middle + side), 0)
-            for side in (-half, half)
-            for middle in (center.real, center.imag)
-        )
-        pixels = image[top:bottom, left:right]
+        left, top = (max(int(middle - half), 0) for middle in (center.real, center.imag))
+        pixels = image[
+            top : max(int(center.imag + half), 0), left : max(int(center.real + half), 0)
+        ]
         if min(pixels.shape[:2]) < 6 * binning:
             return None
         values = binned(pixels, binning)
-        mix = (
-            np.array(weights, np.float32)
-            if weights
-            else principal_colour(
-                np.concatenate(
-                    [values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]]
-                )
-            )
-        )
-        # Whole numbers turn a smooth background into steps of 1, which are not edges.
-        # Noise softens them.
-        least_noise, some = 0.0, image[:: 1 + len(image) // 16]
-        if image.dtype.kind in "ui" and int(some.max()) - int(some.min()) > 2:
-            least_noise = 1.1 if np.mean(np.abs(np.diff(some * 1.0, 2, axis=1)) > 1) < 0.1 else 0.25
-        return cls(np.dot(values, mix), complex(left, top), binning, least_noise)
+        mix = np.array(weights, np.float32)
+        if not weights:
+            differences = [values[2:, 2:] - values[:-2, :-2], values[2:, :-2] - values[:-2, 2:]]
+            mix = principal_colour(np.concatenate(differences))
+        return cls(np.dot(values, mix), complex(left, top), binning, rounding_noise(image))
 
     def _thin_edges(self) -> tuple[Array, Array, Array]:
         """Return the places, directions and weights of the pixels that Canny's thinning keeps."""
@@ -95,15 +85,11 @@ class Level:
         height, width = (int(side / cell) + 10 for side in self.gradient.shape)
         votes = (places + sign * radius * direction) / cell + (5 + 5j)
         index = votes.imag.astype(np.intp) * width + votes.real.astype(np.intp)
-        sums = np.empty((height, width, 3), np.float32)
-        for part, factor in enumerate((1, direction.real, direction.imag)):
-            sums[..., part] = np.bincount(index, weights * factor, height * width).reshape(
-                -1, width
-            )
-        sums = 4 * _binomial(_binomial(sums).swapaxes(0, 1)).swapaxes(0, 1)
+        parts = weights, weights * direction.real, weights * direction.imag
+        sums = np.array([np.bincount(index, part, height * width) for part in parts], np.float32)
+        total, across, down = (4 * _smoothed(part.reshape(height, width)) for part in sums)
         # Votes that all come from one side are those of a straight edge.
-        share = sums[..., 0] - 0.7 * np.sqrt(sums[..., 1] ** 2 + sums[..., 2] ** 2)
-        share /= 2 * math.pi * radius
+        share = (total - 0.7 * np.sqrt(across**2 + down**2)) / (2 * math.pi * radius)
         highest = np.maximum(np.maximum(share[2:], share[:-2]), share[1:-1])
         highest = np.maximum(np.maximum(highest[:, 2:], highest[:, :-2]), highest[:, 1:-1])
         share = share[1:-1, 1:-1]
@@ -116,10 +102,8 @@ def _binomial(values: Array) -> Array:
     return (values[:-2] + values[2:]) * 0.25 + values[1:-1] * 0.5
 
 
-class Seeds(NamedTuple):
-    ellipses: Array
-    level: int
-    sign: int
+def _smoothed(values: Array) -> Array:
+    return _binomial(_binomial(values).T).T
 
 
 @dataclass(frozen=True)
@@ -149,6 +133,14 @@ class Candidates:
     def evidence(self) -> Array:
         return self.support * self.significance
 
+    @staticmethod
+    def joined(parts: Sequence["Candidates"]) -> "Candidates":
+        if not parts:
+            none, rays = np.empty(0), np.empty((0, len(RAYS)))
+            return Candidates(np.empty((0, 3)), none, rays, rays, none, none, none)
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Candidates(*map(np.concatenate, columns))
+
     def __getitem__(self, index: Array) -> "Candidates":
         return Candidates(*(values[index] for values in vars(self).values()))
 
@@ -169,7 +161,7 @@ class Pyramid:
         self, seeds: Sequence[Seeds], passes: Sequence[bool], progress: Progress = silent
     ) -> Candidates:
         """Trace outlines from the seeds, in wide (True) and narrow passes, and judge them."""
-        starts = np.concatenate([each.ellipses for each in seeds])
+        starts = np.concatenate([each[0] for each in seeds])
         kinds = np.repeat([each[1:] for each in seeds], [len(each[0]) for each in seeds], axis=0)
         parts = []
         for first in range(0, len(starts), _BATCH):
@@ -177,8 +169,8 @@ class Pyramid:
             ellipses, (levels, signs) = starts[first:][:_BATCH], kinds[first:][:_BATCH].T
             for wide in passes:
                 ellipses = self._trace(ellipses, levels, signs, wide)
-            parts.append(vars(self.judge(ellipses, levels, signs)).values())
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+            parts.append(self.judge(ellipses, levels, signs))
+        return Candidates.joined(parts)
 
     def _trace(self, ellipses: Array, levels: Array, signs: Array, wide: bool) -> Array:
         """Return ellipses moved to the best closed edge, within a factor of 2 if `wide`, or 1.4."""
@@ -201,6 +193,7 @@ class Pyramid:
         return batch.fit(ellipses, center + (places - center) * found, weights, tolerance, 0.03)[0]
 
     def judge(self, ellipses: Array, levels: Array, signs: Array) -> Candidates:
+        """Compare the gradient on each outline with that at two depths on either side."""
         places, normals = batch.outline(ellipses, RAYS)
         lengths, binning = np.abs(normals), self._binnings[levels, None]
         normals /= lengths
@@ -224,14 +217,11 @@ class Pyramid:
         edge = aligned * peaked * strong * shares
         # After the smoothing, noise is independent about every 3.5 pixels.
         independent = np.minimum(visible * 2 * np.pi / len(RAYS) / binning / 3.5, len(RAYS))
-        significance = (slope.clip(0, typical) * lengths / visible * np.sqrt(independent)).sum(
-            axis=1
-        )
+        mean_slope = (slope.clip(0, typical) * lengths / visible).sum(axis=1)
+        significance = mean_slope * np.sqrt(independent[:, 0])
         calm = np.minimum(*(batch.quantile(strength[..., step], seen) for step in (3, 4)))
-        clarity, contrast = (
-            (1 - (calm - 1.2).clip(0) / typical)[:, 0],
-            typical[:, 0] * self._noises[levels],
-        )
+        clarity = 1 - ((calm - 1.2).clip(0) / typical)[:, 0]  # Noise alone has a median of 1.2.
+        contrast = typical[:, 0] * self._noises[levels]
         return Candidates(ellipses, signs, edge, shares - edge, significance, clarity, contrast)
 
     def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
