@@ -219,9 +219,3 @@ def run(words, seed=2027):
     for case in (accuracy, nothing, coins, crowds, speed):
         if wanted(case.__name__, words):
             case(np.random.default_rng(seed))
-
-
-if __name__ == "__main__":
-    import sys
-
-    run(sys.argv[1:])

@@ -53,7 +53,7 @@ class Crossings(NamedTuple):
 
 def examine(image: Array, places: Array, normals: Array, size: float) -> Edge:
     """Return the kind of edge near places (k,) on the outline of an object of that half-width."""
-    near, thickest = max(2.5, size / 4), min(0.6 * size, max(7, 0.15 * size))
+    near, thickest = max(2.5, size / 4), min(0.9 * size, max(7, 0.15 * size))
     x, falls = _falls(image, places, normals, near + thickest, max(0.7, size / 30))
     typical = np.median(falls, axis=0) * (np.abs(x) <= near)[:, None]
     weights = principal_colour(typical)
@@ -204,12 +204,12 @@ def _filters(rim: bool) -> Array:
         return values / values.sum(axis=0)
 
     if rim:
-        kernels = [x * bell(0.9), *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
+        kernels = [x * bell(0.8), *((1 - (x / s) ** 2) / s * bell(s) for s in (0.8, 1.6))]
     else:
         kernels = [bell(1.1) - bell(2.2), *(-x / s * bell(s) for s in (0.7, 1.6))]
     # The filters ignore a constant. Nor may a slope, or unequal levels beside it, move a crest.
-    ignored = np.stack([x**0, x, np.tanh(x / 0.9)] if rim else [x**0]).T
-    weighted = ignored * bell(2.2).T[..., None]
+    ignored = np.stack([x**0, x, np.tanh(x / 0.85)] if rim else [x**0]).T
+    weighted = ignored * bell(5 if rim else 2.2).T[..., None]
     parts = np.linalg.solve(ignored.mT @ weighted, ignored.mT @ np.stack(kernels).T)
     return np.hstack(list(np.stack(kernels) - (weighted @ parts).T))
 
@@ -233,8 +233,9 @@ def _blur_table(rim: bool) -> tuple[Array, Array]:
     """Return the ratio of the narrow to the wide response for ideal edges, and their widths."""
     widths = np.geomspace(2, 0.3, 24)
     x = _ACROSS / widths[:, None] / math.sqrt(2)
-    found = _locate(np.exp(-(x**2)) if rim else np.vectorize(math.erfc)(x), rim)
-    return found.narrow / found.wide, widths
+    ideal = np.exp(-(x**2)) if rim else np.vectorize(math.erfc)(x)
+    _, narrow, wide = (ideal @ _filters(rim))[:, len(_TRIED) // 2 :: len(_TRIED)].T
+    return narrow / wide, widths
 
 
 def _even_turns(ellipses: Array, count: int) -> Array:
