@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -195,6 +196,7 @@ def _write_denoised(
     path, images = arguments.rebuilt, subset(images, analysis.included.tolist())
     denoised = denoise(images, scratch=arguments.output, progress=subprogress(progress, 0, 0.9))
     if arguments.source_depth or path.suffix.lower() not in results.FLOAT_SUFFIXES:
+        images = replace(images, history=(*images.history, f"Denoised. {denoised.summary}"))
         results.write_values(path, images, denoised.pixels, images.pixels.dtype)
     else:
         write_denoised(path, images, denoised, subprogress(progress, 0.9, 1))

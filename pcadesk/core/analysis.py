@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from numpy.typing import DTypeLike
 
 from pcadesk.core import quality
 from pcadesk.core.arrays import Array
+from pcadesk.core.display import Contrast, sample_values, value_limits
 from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import blocks_in, is_cube, with_channels
 from pcadesk.core.lazy import spans_of
 from pcadesk.core.pca import PCA, decompose
-from pcadesk.core.preprocessing import DataMatrix, cut
+from pcadesk.core.preprocessing import DataMatrix, cut, keep_missing
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.rasters import Basis, Mix, Patch, Pixels, Raster, Sum
 from pcadesk.core.wording import count
@@ -102,16 +104,13 @@ class Analysis:
         pca = decompose(self.samples, k, center=self.pca.centred, progress=progress)
         return replace(self, pca=pca)
 
-    def grown(self, progress: Progress = silent) -> "Analysis":
-        """Return this analysis with several times the components, so that few rounds are needed."""
-        return self.with_at_least(max(50, 6 * self.count), progress)
-
     def without(self, components: Collection[int]) -> "Analysis":
         """Return this analysis with just these components, counted from 0, switched off."""
         if frozenset(components) == self.switched_off:
             return self
         other = replace(self, switched_off=frozenset(components))
-        vars(other).update(vars(self) | {"switched_off": other.switched_off})  # Share the caches.
+        for name in vars(self).keys() - {"switched_off", "_factors"}:  # Share what is cached.
+            vars(other)[name] = vars(self)[name]
         return other
 
     def is_on(self, k: int) -> Array:
@@ -129,14 +128,11 @@ class Analysis:
         """Return a component in a sample's shape, with NaN for the variables that are left out."""
         return np.where(self.matrix.used, self.pca.eigenimages[index], np.nan)
 
-    def scores_on(self, indices: Sequence[int]) -> tuple[Array, Array]:
-        """Return these components' scores (n, len) and shares (len,): zero past the last one."""
-        known = np.less(indices, self.count)
-        chosen = np.compress(known, indices)
-        scores, shares = np.zeros((self.shape[0], len(known))), np.zeros(len(known))
-        scores[:, known] = self.pca.scores[:, chosen]
-        shares[known] = self.pca.explained_variance_ratio[chosen]
-        return scores, shares
+    def scores_on(self, indices: Sequence[int]) -> Array:
+        """Return the scores (n, len) on these components: zero past the last one."""
+        scores = self.pca.scores
+        columns = [scores[:, i] if i < self.count else np.zeros(len(scores)) for i in indices]
+        return np.array(columns, np.float64).T
 
     # What k components keep.
 
@@ -168,32 +164,24 @@ class Analysis:
         return self._norm * math.sqrt(left_out / math.prod(self.shape))
 
     def estimated_psnr(self, k: int) -> float:
-        return self._as_psnr(self.estimated_error(k))
+        return quality.psnr((self.estimated_error(k) / (self.peak or 1.0)) ** 2, 1.0)
 
     def psnr(self, k: int, progress: Progress = silent, dtype: DTypeLike | None = None) -> float:
         """Return the PSNR of `rebuild(k)` over the known values, without holding all of it."""
-        if self.is_exact(k):
-            return math.inf
         dtype = np.dtype(dtype or self.dtype)
-        is_plain = self.matrix.estimate is None and math.prod(self.shape) == self.size
-        spread = self._norm / math.sqrt(self.size)
-        if dtype.kind == "f" and is_plain and self.estimated_error(k) > _CANCELS * spread:
+        is_plain = dtype.kind == "f" and not self.missing and math.prod(self.shape) == self.size
+        is_coarse = self.estimated_error(k) > _CANCELS * self._norm / math.sqrt(self.size)
+        if self.is_exact(k) or (is_plain and is_coarse):
             return self.estimated_psnr(k)
-        unit, squares, count = self.peak or 1.0, 0.0, 0
+        squares, size = 0.0, 0
         for errors, original, unknown in self._blocks(k, dtype, progress):
-            if unknown is None:
-                errors -= original
-            else:
-                errors = errors[~unknown] - original[~unknown]
-            if not 1e-9 < unit < 1e9:
-                errors /= unit
-            lines = errors.reshape(-1, 1 if unknown is not None else errors.shape[2])
-            squares += float(np.vecdot(lines, lines).sum(dtype=np.float64))
-            count += errors.size
-        return quality.psnr(squares / count, unit if 1e-9 < unit < 1e9 else 1.0)
-
-    def _as_psnr(self, error: float) -> float:
-        return quality.psnr((error / (self.peak or 1.0)) ** 2, 1.0)
+            if unknown is not None:
+                errors, original = errors[~unknown], original[~unknown]
+            errors -= original
+            errors /= self.peak or 1.0
+            squares += float(np.square(errors, out=errors).sum(dtype=np.float64))
+            size += errors.size
+        return quality.psnr(squares / size, 1.0)
 
     def _running(self, shares: Array) -> Array:
         running = np.minimum(np.cumsum(np.append(0.0, shares * self.is_on(self.count))), 1.0)
@@ -213,7 +201,7 @@ class Analysis:
         scale = np.where(self.matrix.used, self.matrix.scale, 0).ravel() / (self._norm or 1)
         return (self.pca.singular_values * np.linalg.norm(self.pca.components * scale, axis=1)) ** 2
 
-    # Pictures. All rebuilt pixels, on the screen and in files, come from `_raster`.
+    # Pictures. All rebuilt pixels, on the screen and in files, come from `_mix` or `_sum`.
 
     @cached_property
     def basis(self) -> Basis:
@@ -235,6 +223,16 @@ class Analysis:
     @cached_property
     def _map_raster(self) -> Pixels:
         return Pixels(self.maps)
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Basis]:
+        """The scores and the basis. The smaller has zeros for the components that are off."""
+        scores, basis, is_on = self.pca.scores, self.basis, self.is_on(self.count)
+        if is_on.all():
+            return scores, basis
+        if self.per_pixel or scores.size > basis.components.size:
+            return scores, Basis(basis.mean, basis.components * is_on[:, None, None, None])
+        return scores * is_on, basis
 
     def project(self, pixels: Array) -> Array:
         """Return the scores (samples, count) of images (n, h, w[, c]) that were not fitted."""
@@ -261,66 +259,55 @@ class Analysis:
         return replace(self, pixels=pixels, matrix=matrix, pca=pca)
 
     def scores_of(self, position: int) -> Array:
-        """Return the scores (samples in one image, count) of the image at this position."""
-        if self.per_pixel:
-            return self.maps.reshape(self.matrix.sample_count, self.count)
-        if len(self.pixels) == 1:
-            return self.pca.scores
+        """Return the scores (1, count) of the image at this position of a set."""
         if position in self.included:
             return self.pca.scores[np.searchsorted(self.included, [position])]
-        return self.project(self.pixels[position : position + 1])
+        return self.project(self.pixels[position, None])
 
     def rebuilt_image(self, k: int, position: int = 0, channels: slice = _ALL) -> Raster:
         """Return the image at this position as k components rebuild it, unrounded."""
         left_out = self.per_pixel and not self.matrix.used[position, :, channels].any()
         if left_out or (self.is_exact(k) and position in self.included):
-            return Pixels(self.matrix.pixels[position, ..., channels])
+            return Pixels(self.matrix.pixels[position, ..., channels], self.matrix.no_data)
         if self.per_pixel:
-            return self._raster(self._map_raster, k, [position], channels)
-        return self.picture(self.scores_of(position)[:, :k], position, channels)
+            return self._mix(self._map_raster, k, [position], channels)
+        if len(self.pixels) == 1:
+            return self._sum(self._factors[0][:, :k], channels=channels)
+        return self.picture(self.scores_of(position)[:, :k], channels)
 
-    def picture(self, scores: Array, position: int = 0, channels: slice = _ALL) -> Raster:
+    def picture(self, scores: Array, channels: slice = _ALL) -> Raster:
         """Return the image whose samples have these scores (samples in one image, k)."""
-        k, size = scores.shape[1], self.pixels.shape[1:3]
-        grid = map(blocks_in, size, self.matrix.layout.block(*size))
-        scores = scores.reshape(*grid, k)
-        return self._raster(Pixels(scores) if self.per_pixel else scores, k, [position], channels)
+        return self._sum(scores * self.is_on(scores.shape[1]), channels=channels)
 
-    def _raster(self, scores: Any, k: int, frames: Any, channels: slice = _ALL) -> Raster:
-        """Return mean + scores × components for some images.
+    def _mix(self, maps: Pixels, k: int, frames: Any, channels: slice = _ALL) -> Mix:
+        """Return mean + maps × components, with the chosen images as further channels."""
+        basis = self._factors[1]
+        mean = basis.mean[frames, :, channels].ravel()
+        return Mix(maps, basis.components[:k, frames, :, channels].reshape(k, len(mean)), mean)
 
-        The images of a set come one below the other, and those of the pixels layout as channels.
-        """
-        basis, is_on, (height, width) = self.basis, self.is_on(k), self.pixels.shape[1:3]
-        if self.per_pixel:
-            mean = basis.mean[frames, :, channels].ravel()
-            weights = basis.components[:k, frames, :, channels].reshape(k, len(mean))
-            return Mix(scores, weights * is_on[:, None], mean)
+    def _sum(self, scores: Array, basis: Basis | None = None, channels: slice = _ALL) -> Sum:
+        """Return mean + scores × components. Several images come one below the other."""
+        basis, (height, width) = basis or self._factors[1], self.pixels.shape[1:3]
         if channels != _ALL:
-            basis = Basis(basis.mean[..., channels], basis.components[:k, ..., channels])
-        return Sum(basis, scores if is_on.all() else scores * is_on, (len(frames) * height, width))
+            basis = Basis(basis.mean[..., channels], basis.components[..., channels])
+        down, across = map(blocks_in, (height, width), basis.mean.shape)
+        grid = scores.reshape(len(scores) // across, across, scores.shape[1])
+        return Sum(basis, grid, (len(grid) // down * height, width))
 
-    def rebuilt_mean(self, k: int, rows: Array, columns: Array) -> Array:
-        """Return the mean (n, c) of some rebuilt pixels. What is left out is NaN."""
-        n, _, _, channels = self.matrix.pixels.shape
-        means, first = np.full((n, channels), np.nan), np.zeros(1, np.intp)
-        if self.per_pixel:
-            scores = self.maps[rows, columns, :k]
-            if len(scores := scores[np.isfinite(scores).all(axis=1)]):
-                mean = Pixels(scores.mean(axis=0, dtype=np.float64)[None, None])
-                return self._raster(mean, k, range(n)).at(first, first).reshape(n, channels)
-        elif n > 1:  # The mean is linear, so it can be taken of the components.
-            known = self.matrix.used[rows, columns].any(axis=1)
-            if len(rows := rows[known]):
-                basis, columns = self.basis, columns[known]
-                weights = [each[rows, columns].mean(axis=0) for each in basis.components[:k]]
-                scores = self.pca.scores[:, :k] * self.is_on(k)
-                means[self.included] = scores @ np.reshape(weights, (k, channels))
-                means += basis.mean[rows, columns].mean(axis=0)
-        elif len(rows):
-            box = Patch(1, rows.min(), rows.max() + 1, columns.min(), columns.max() + 1)
-            values = self.rebuilt_image(k).values(box)
-            means[0] = values[rows - box.top, columns - box.left].mean(axis=0)
+    def rebuilt_mean(self, k: int, mask: Array) -> Array:
+        """Return the mean (n, c) of the rebuilt pixels in a mask (h, w). Left out is NaN."""
+        n, height, width, channels = self.matrix.pixels.shape
+        means, (scores, basis) = np.full((n, channels), np.nan), self._factors
+        if self.per_pixel:  # The mean is linear, so it can be taken of either factor.
+            if len(chosen := scores[mask.ravel()[self.matrix.rows], :k]):
+                mean = Pixels(chosen.mean(axis=0, dtype=np.float64)[None, None])
+                means[:] = self._mix(mean, k, range(n)).values(Patch(1, 0, 1, 0, 1)).reshape(n, -1)
+        elif n == 1:
+            means[0] = self.rebuilt_image(k).values(Patch(1, 0, height, 0, width))[mask].mean(0)
+        elif (where := np.nonzero(mask & self.matrix.used.any(axis=2)))[0].size:
+            weights = [each[where].mean(axis=0) for each in basis.components[:k]]
+            mean = basis.mean[where].mean(axis=0)
+            means[self.included] = mean + scores[:, :k] @ np.reshape(weights, (k, channels))
         return means
 
     def eigenimage(self, index: int) -> Raster:
@@ -340,33 +327,23 @@ class Analysis:
         return self._as_picture(basis, self.pca.scores[:, :0])
 
     def _as_picture(self, basis: Basis, scores: Array) -> Sum:
-        size, block = self.pixels.shape[1:3], basis.mean.shape[:2]
+        block = basis.mean.shape[:2]
         if 1 in block and len(self.pixels) == 1:  # A lone line of pixels would show nothing.
-            return Sum(basis, scores.reshape(*map(blocks_in, size, block), scores.shape[1]), size)
+            return self._sum(scores, basis)
         return Sum(basis, np.ones((1, 1, scores.shape[1]), np.float32), block)
 
     def false_colour(self) -> Array:
         """Return the first three maps that are switched on as red, green and blue (h, w, 3)."""
-        colours = np.zeros((*self.pixels.shape[1:3], 3), np.uint8)
-        for channel, index in enumerate(np.flatnonzero(self.is_on(self.count))[:3]):
-            some = self.pca.scores[:: max(1, self.shape[0] // 100_003), index]
-            low, high = np.quantile(some, [0.01, 0.99])
-            if low == high:
-                low, high = self.pca.scores[:, index].min(), self.pca.scores[:, index].max()
-            levels = (self.maps[..., index] - low) / ((high - low) or 1)
-            colours[..., channel] = np.nan_to_num(levels.clip(0, 1) * 255 + 0.5)
-        return colours
-
-    # Rebuilt pixels at full size.
+        maps = np.full((*self.pixels.shape[1:3], 3), np.nan, self.maps.dtype)
+        indices = np.flatnonzero(self.is_on(self.count))[:3]
+        maps[..., : len(indices)] = self.maps[..., indices]
+        low, high = value_limits(sample_values(maps[None]), 1)
+        return Contrast(tuple(low), tuple(high)).colours(maps)
 
     def rebuild(self, k: int, progress: Progress = silent, dtype: DTypeLike | None = None) -> Array:
         """Return the included images as k components rebuild them."""
-        shape = (len(self.included), *self.pixels.shape[1:])
-        rebuilt, start = np.empty(math.prod(shape), dtype or self.dtype), 0
-        for block in self.rebuilt_blocks(k, progress, dtype):
-            rebuilt[start : start + block.size].reshape(block.shape)[...] = block
-            start += block.size
-        return rebuilt.reshape(shape)
+        blocks = [block.ravel() for block in self.rebuilt_blocks(k, progress, dtype)]
+        return np.concatenate(blocks).reshape(-1, *self.pixels.shape[1:])
 
     def rebuilt_blocks(
         self, k: int, progress: Progress = silent, dtype: DTypeLike | None = None
@@ -378,9 +355,8 @@ class Analysis:
         dtype = np.dtype(dtype or self.dtype).newbyteorder("=")
         for values, original, unknown in self._blocks(k, dtype, progress):
             if unknown is not None:
-                missing = self.matrix.find_missing(original) if dtype.kind == "f" else None
-                kept = original if missing is None else np.where(missing, np.nan, original)
-                values = np.where(unknown, kept, values)
+                values = np.where(unknown, original, values)
+                values = keep_missing(values, original, self.matrix.no_data, dtype)
             yield values.astype(dtype, copy=False).reshape(values.shape[: self.pixels.ndim])
 
     def _blocks(
@@ -388,41 +364,28 @@ class Analysis:
     ) -> Iterator[tuple[Array, Array, Array | None]]:
         """Yield blocks (m, r, w, c) of rebuilt floats, of originals, and of what was not fitted."""
         matrix, included = self.matrix, self.included
-        _, height, width, channels = matrix.pixels.shape
+        n, height, width, channels = matrix.pixels.shape
         lines = max(32, _VALUES_AT_ONCE // (width * channels) // 32 * 32)
         step = max(1, lines // height)
-        for first in range(0, len(included), step):
-            frames = included[first : first + step]
-            raster = self._raster(self._scores_for(k, first, len(frames)), k, frames)
-            for top in range(0, height, lines):
-                progress((first + top / height) / len(included))
-                bottom = min(top + lines, height)
-                original = matrix.pixels[frames, top:bottom]
-                # Adding up all the components would only bring in the rounding of float32, which
-                # is enough to move a 16-bit value by a level.
-                if self.is_exact(k):
-                    values = original
-                else:
-                    last = bottom + (0 if self.per_pixel else height * (len(frames) - 1))
-                    values = raster.values(Patch(1, top, last, 0, width, dtype != np.float32))
-                    if self.per_pixel:
-                        values = np.moveaxis(values.reshape(*values.shape[:2], -1, channels), 2, 0)
-                    values = quality.round_for(values.reshape(original.shape), dtype)
-                yield values, original, None if matrix.is_as_stored else self._unknown(original)
-
-    def _scores_for(self, k: int, first: int, count: int) -> Any:
-        """Return the scores that `_raster` needs for a run of the included images."""
-        if self.per_pixel:
-            return self._map_raster
-        if len(self.pixels) > 1:
-            return self.pca.scores[first : first + count, None, :k]
-        grid = map(blocks_in, self.pixels.shape[1:3], self.pca.sample_shape)
-        return self.pca.scores[:, :k].reshape(*grid, k)
-
-    def _unknown(self, original: Array) -> Array | None:
-        unknown, bands = self.matrix.find_missing(original), ~self.matrix.used.any(axis=(0, 1))
-        if bands.any():
-            unknown = np.broadcast_to(bands, original.shape) | (
-                False if unknown is None else unknown
+        for first, top in product(range(0, len(included), step), range(0, height, lines)):
+            progress((first + top / height) / len(included))
+            frames, bottom = included[first : first + step], min(top + lines, height)
+            original = matrix.pixels[frames, top:bottom]
+            patch = Patch(1, top, bottom, 0, width, exact=dtype != np.float32)
+            if self.is_exact(k):  # Adding up in float32 could move a 16-bit value by a level.
+                values = original
+            elif self.per_pixel:
+                values = self._mix(self._map_raster, k, frames).values(patch)
+                values = np.moveaxis(values.reshape(bottom - top, width, -1, channels), 2, 0)
+            else:
+                scores = self._factors[0][slice(first, first + step) if n > 1 else _ALL, :k]
+                patch = replace(patch, bottom=bottom + height * (len(frames) - 1))
+                values = self._sum(scores).values(patch).reshape(original.shape)
+            unknown = None if matrix.is_as_stored else np.isnan(values)
+            if unknown is not None and (missing := matrix.find_missing(original)) is not None:
+                unknown |= missing
+            yield (
+                values if values is original else quality.round_for(values, dtype),
+                original,
+                unknown,
             )
-        return unknown

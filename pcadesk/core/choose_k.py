@@ -29,7 +29,7 @@ def by_variance(
         pca = decompose(samples, center=center, variance=share, progress=progress)
         analysis = replace(analysis, pca=pca)
     while falls_short():
-        analysis = analysis.grown(progress)
+        analysis = analysis.with_at_least(max(50, 6 * analysis.count), progress)
     return analysis, analysis.k_for_variance(share)
 
 

@@ -20,33 +20,46 @@ MOST_COLOURS = 4
 @dataclass(frozen=True)
 class Layout:
     title: str
-    sample: str
+    sample_noun: str
     """What one sample is called."""
-    component: str
+    component_noun: str
     """What the picture of one component is called."""
-    block: Callable[[int, int], tuple[int, int]]
-    """The height and width of a sample, from those of the image. Each is the image's own, or a
-    power of two: then the block can be shrunk to the screen by itself."""
+    block_shape: Callable[[int, int], tuple[int, int]]
+    """The height and width of a sample, from those of the image. Each side must be the full side
+    of the image or a power of two (1 counts), so that zooming out can shrink blocks separately."""
     accepts: Callable[[int, int], bool] = lambda images, channels: images == 1
     """Whether it applies to so many images of so many channels."""
     per_pixel: bool = False
     """Whether a sample is one pixel through all the images, not a part of one image."""
 
 
+def _tiles(side: int) -> Layout:
+    return Layout(f"Tiles, {side} × {side}", "tile", "Eigen-tile", lambda h, w: (side, side))
+
+
 LAYOUTS = {
     "set": Layout(
-        "Whole images", "image", "Eigenimage", lambda h, w: (h, w), lambda n, channels: n > 1
+        title="Whole images",
+        sample_noun="image",
+        component_noun="Eigenimage",
+        block_shape=lambda height, width: (height, width),
+        accepts=lambda images, channels: images > 1,
     ),
-    "rows": Layout("Rows", "row", "Layer", lambda h, w: (1, w)),
-    "tiles": Layout("Tiles, 8 × 8", "tile", "Eigen-tile", lambda h, w: (8, 8)),
-    "tiles16": Layout("Tiles, 16 × 16", "tile", "Eigen-tile", lambda h, w: (16, 16)),
-    "tiles32": Layout("Tiles, 32 × 32", "tile", "Eigen-tile", lambda h, w: (32, 32)),
+    "rows": Layout(
+        title="Rows",
+        sample_noun="row",
+        component_noun="Layer",
+        block_shape=lambda height, width: (1, width),
+    ),
+    "tiles": _tiles(8),
+    "tiles16": _tiles(16),
+    "tiles32": _tiles(32),
     "pixels": Layout(
-        "Pixels",
-        "pixel",
-        "Map",
-        lambda h, w: (1, 1),
-        lambda n, channels: n * channels > 1,
+        title="Pixels",
+        sample_noun="pixel",
+        component_noun="Map",
+        block_shape=lambda height, width: (1, 1),
+        accepts=lambda images, channels: images * channels > 1,
         per_pixel=True,
     ),
 }

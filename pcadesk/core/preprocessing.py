@@ -37,6 +37,15 @@ def missing_mask(values: Array, no_data: float | None) -> Array | None:
     return mask if mask is not None and mask.any() else None
 
 
+def keep_missing(
+    values: Array, stored: Array, no_data: float | None, dtype: np.dtype[Any]
+) -> Array:
+    """Make values missing where the stored ones are: NaN for a float type, else as stored."""
+    if (missing := missing_mask(stored, no_data)) is None:
+        return values
+    return np.where(missing, np.nan if dtype.kind == "f" else stored, values)
+
+
 @dataclass(frozen=True)
 class Scaling:
     """A step that divides each variable by a number of its own."""
@@ -51,10 +60,12 @@ class Scaling:
     """Whether those lines also need `stored`, its `no_data`, and each variable's `channel`."""
 
 
-def _noise_deviation(matrix: "DataMatrix", mean: Array, _: Array) -> Array:
+def _noise_deviation(matrix: "DataMatrix", mean: Array, deviation: Array) -> Array:
+    """The floor keeps a band in which no noise is found from outweighing all the others."""
     from pcadesk.core.denoising import estimate_noise
 
-    return np.sqrt(estimate_noise(matrix.pixels, matrix.no_data).variance(mean))
+    noise = np.sqrt(estimate_noise(matrix.pixels, matrix.no_data).variance(mean))
+    return np.where(deviation > 0, np.maximum(noise, deviation / 1000), 0)
 
 
 SCALINGS = {
@@ -72,7 +83,8 @@ SCALINGS = {
         (
             "from pcadesk.core.denoising import estimate_noise",
             "variances = estimate_noise(stored, no_data).variance(X.mean(axis=0)[:, None])",
-            "scale = np.sqrt(variances[np.arange(len(channel)), channel])",
+            "noise, deviation = variances[np.arange(len(channel)), channel] ** 0.5, X.std(axis=0)",
+            "scale = np.where(deviation > 0, np.maximum(noise, deviation / 1000), 0)",
         ),
         needs_images=True,
     ),
@@ -175,7 +187,7 @@ class DataMatrix:
 def cut(pixels: Array, layout: Layout) -> Array:
     """Return the samples of images (n, h, w, c), as in `DataMatrix.grid`."""
     if not layout.per_pixel:
-        return to_samples(pixels, layout.block(*pixels.shape[1:3]))
+        return to_samples(pixels, layout.block_shape(*pixels.shape[1:3]))
     grid = pixels.transpose(1, 2, 0, 3)[..., None, :]
     try:
         return grid.reshape(-1, *grid.shape[2:], copy=False)

@@ -7,6 +7,7 @@ import numpy as np
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.layouts import with_channels
+from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.progress import Progress, silent
 
 _LASSO_CELLS = 1024
@@ -46,7 +47,7 @@ def mask_of(analysis: Analysis, selection: Selection) -> Array:
     if isinstance(selection, Region):
         mask[selection.top : selection.bottom, selection.left : selection.right] = True
     else:
-        scores, _ = analysis.scores_on(selection.components)
+        scores = analysis.scores_on(selection.components)
         mask.reshape(-1)[analysis.matrix.rows] = _is_inside(scores, np.array(selection.corners))
     return mask
 
@@ -86,7 +87,7 @@ class Density:
 def density_of(
     analysis: Analysis, components: tuple[int, int], selection: Selection | None
 ) -> Density:
-    scores, _ = analysis.scores_on(components)
+    scores = analysis.scores_on(components)
     bins = int(np.clip(len(scores) ** 0.5, 100, 240))
     cells, limits = np.zeros(len(scores), np.intp), []
     for values in scores.T[::-1]:
@@ -124,34 +125,23 @@ def traces_of(
     denoised: Array | None = None,
     progress: Progress = silent,
 ) -> Traces:
-    rows, columns = np.divmod(
-        np.flatnonzero(mask_of(analysis, selection)), analysis.pixels.shape[2]
-    )
-    pixels = analysis.matrix.pixels
-    original = _mean_at(pixels, rows, columns, analysis, progress)
-    if denoised is not None:
-        processed = _mean_at(with_channels(denoised), rows, columns, analysis, progress)
-        return Traces(selection, len(rows), original, processed, None)
-    processed = analysis.rebuilt_mean(k, rows, columns)
-    return Traces(selection, len(rows), original, processed, k)
+    mask, matrix = mask_of(analysis, selection), analysis.matrix
+    original = _mean_in(mask, matrix.pixels, matrix.no_data, progress)
+    if denoised is None:
+        return Traces(selection, int(mask.sum()), original, analysis.rebuilt_mean(k, mask), k)
+    processed = _mean_in(mask, with_channels(denoised), matrix.no_data, progress)
+    return Traces(selection, int(mask.sum()), original, processed, None)
 
 
-def _mean_at(
-    pixels: Array, rows: Array, columns: Array, analysis: Analysis, progress: Progress
-) -> Array:
-    """Return the mean (n, c) of the known values at these pixels."""
-    n, _, _, channels = pixels.shape
-    sums, counts = np.zeros((n, channels)), np.zeros((n, channels))
-    some_pixels = max(1, min(len(rows), _VALUES_AT_ONCE // channels))
-    some_frames = max(1, _VALUES_AT_ONCE // (some_pixels * channels))
-    for first in range(0, n, some_frames):
-        frames = slice(first, first + some_frames)
-        for start in range(0, len(rows), some_pixels):
-            progress(first / n)
-            span = slice(start, start + some_pixels)
-            values = pixels[frames, rows[span], columns[span]]
-            missing = analysis.matrix.find_missing(values)
-            known = True if missing is None else ~missing
-            sums[frames] += values.sum(axis=1, where=known, dtype=np.float64)
-            counts[frames] += values.shape[1] if missing is None else (~missing).sum(axis=1)
+def _mean_in(mask: Array, pixels: Array, no_data: float | None, progress: Progress) -> Array:
+    """Return the mean (n, c) of the known values in a mask."""
+    (rows, columns), (n, _, _, channels) = np.nonzero(mask), pixels.shape
+    sums, counts = np.zeros((2, n, channels))
+    step = max(1, _VALUES_AT_ONCE // (n * channels))
+    for start in range(0, len(rows), step):
+        progress(start / len(rows))
+        values = pixels[:, rows[start : start + step], columns[start : start + step]]
+        missing = missing_mask(values, no_data)
+        sums += values.sum(axis=1, where=missing is None or ~missing, dtype=np.float64)
+        counts += values.shape[1] - (0 if missing is None else missing.sum(axis=1))
     return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)

@@ -107,7 +107,7 @@ def _reading(source: Source, state: ImagesState) -> list[str]:
 
 def _sampling(analysis: Analysis, name: str = "X") -> list[str]:
     """Return the lines that make a matrix, a sample a row, of `pixels` (n, h, w, c)."""
-    (height, width), comment = analysis.pca.sample_shape[:2], analysis.matrix.layout.sample
+    (height, width), comment = analysis.pca.sample_shape[:2], analysis.matrix.layout.sample_noun
     if analysis.per_pixel:
         matrix = "pixels.transpose(1, 2, 0, 3).reshape(pixels.shape[1] * pixels.shape[2], -1)"
     elif len(analysis.pixels) > 1:

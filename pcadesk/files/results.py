@@ -10,8 +10,9 @@ import numpy as np
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
+from pcadesk.core.layouts import format_numbers
 from pcadesk.core.lazy import spans_of
-from pcadesk.core.preprocessing import missing_mask
+from pcadesk.core.preprocessing import keep_missing
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.quality import round_for
 from pcadesk.core.rasters import Raster, whole
@@ -43,7 +44,10 @@ def write_rebuilt(
     dtype, pixels = rebuilt_dtype(analysis, path.suffix, source_depth), analysis.pixels
     like = subset(replace(images, pixels=pixels[:, :0]), analysis.included.tolist())
     shape = len(like.names), *pixels.shape[1:]
-    like = _with_pixels(like, np.broadcast_to(np.zeros((), dtype), shape))
+    like = _with_pixels(
+        _recorded(like, f"Rebuilt from {_kept(analysis, k)}."),
+        np.broadcast_to(np.zeros((), dtype), shape),
+    )
     write_blocks(like, analysis.rebuilt_blocks(k, progress, dtype), path)
 
 
@@ -52,14 +56,17 @@ def write_picture(
 ) -> None:
     """Write a picture in place of one image. What is missing in that stays missing."""
     values = whole(picture, np.dtype(np.float64), progress).reshape(image.pixels.shape)
-    write_values(path, image, values, rebuilt_dtype(analysis, path.suffix))
+    write_values(
+        path,
+        _recorded(image, "Rebuilt from principal components."),
+        values,
+        rebuilt_dtype(analysis, path.suffix),
+    )
 
 
 def write_values(path: Path, images: ImageSet, values: Array, dtype: np.dtype[Any]) -> None:
     """Write floats in place of the images, as this type. Missing values stay missing."""
-    missing = missing_mask(images.pixels, images.no_data)
-    if missing is not None:
-        values = np.where(missing, np.nan if dtype.kind == "f" else images.pixels, values)
+    values = keep_missing(values, images.pixels, images.no_data, dtype)
     write_images(_with_pixels(images, round_for(values.copy(), dtype).astype(dtype)), path)
 
 
@@ -78,7 +85,9 @@ def write_mean(path: Path, images: ImageSet, analysis: Analysis) -> None:
     if analysis.per_pixel:
         _write_variables(path, images, ["mean"], [analysis.basis.mean])
     else:
-        _write_pages(path, images, analysis, ["mean"], [analysis.basis.mean])
+        _write_pages(
+            path, _recorded(images, "The mean sample."), analysis, ["mean"], [analysis.basis.mean]
+        )
 
 
 def write_eigenimages(
@@ -90,6 +99,7 @@ def write_eigenimages(
         analysis.maps[..., index] if analysis.per_pixel else analysis.pca.eigenimages[index]
         for index in indices
     )
+    images = _recorded(images, f"{analysis.matrix.layout.component_noun}s of {_kept(analysis, k)}.")
     _write_pages(path, images, analysis, names, list(pages), progress)
 
 
@@ -105,7 +115,7 @@ def write_scores(
     """Write a line a sample: an image's name, a pixel's x and y from 0, or a number from 1."""
     indices, names = _components(analysis, k)
     rows, scores = analysis.matrix.rows, analysis.pca.scores
-    header = [analysis.matrix.layout.sample]
+    header = [analysis.matrix.layout.sample_noun]
     if analysis.per_pixel:
         header, width = ["x", "y"], analysis.pixels.shape[2]
         labels = [f"{row % width},{row // width}" for row in rows.tolist()]
@@ -139,12 +149,23 @@ def write_spectrum(path: Path, analysis: Analysis, k: int) -> None:
 
 
 def write_false_colour(path: Path, images: ImageSet, analysis: Analysis) -> None:
+    images = _recorded(images, "Three principal components as red, green and blue.")
     write_images(derived(images, analysis.false_colour()[None], ["false colour"]), path)
 
 
 def write_mask(path: Path, images: ImageSet, mask: Array) -> None:
     """Write a selection (h, w) as ImageJ's masks are: 255 inside it, and 0 elsewhere."""
+    images = _recorded(images, "A mask of selected pixels.")
     write_images(derived(images, mask[None] * np.uint8(255), ["mask"]), path)
+
+
+def _recorded(images: ImageSet, sentence: str) -> ImageSet:
+    """A history also keeps a result from being read as a sample of its folder."""
+    return replace(images, history=(*images.history, sentence))
+
+
+def _kept(analysis: Analysis, k: int) -> str:
+    return f"principal components {format_numbers(_components(analysis, k)[0]) or 'none'}"
 
 
 def _components(analysis: Analysis, k: int) -> tuple[list[int], list[str]]:

@@ -196,7 +196,10 @@ class ChartItem(pg.PlotItem):
         if series.style == "rings":  # A symbol is drawn at size 1, and then enlarged.
             dots = pg.ScatterPlotItem(pen=QPen(QColor(colour), 1.6 / size), brush=None)
         dots.addPoints(x[known], y[known], size=size, symbol=list(_SYMBOLS)[series.shape])
-        dots.setExportMode(self._ratio is None)
+        if self._ratio is None:
+            dots.setExportMode(True)
+        else:  # Then a cursor that moves over them costs next to nothing.
+            dots.setCacheMode(dots.CacheMode.DeviceCoordinateCache)
         return dots
 
     def _curve(self, x: Array, y: Array, pen: QPen) -> Any:
@@ -206,6 +209,7 @@ class ChartItem(pg.PlotItem):
         pen.setCosmetic(True)
         pen.setWidthF(pen.widthF() * self._ratio)
         curve = pg.PlotDataItem(x, y, pen=pen, connect="finite", antialias=True)
+        curve.curve.setCacheMode(curve.CacheMode.DeviceCoordinateCache)
         if len(x) > 100:  # Qt takes long to fill the outline of a line that crosses itself often.
             curve.curve.setSegmentedLineMode("on")
         if len(x) > 2000:

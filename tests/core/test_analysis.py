@@ -186,6 +186,13 @@ def test_scaling_for_shot_noise_finds_a_faint_signal_beside_bright_bands():
     assert likeness("none") < 0.2 < 0.9 < likeness("shot-noise")
 
 
+@pytest.mark.parametrize("scaling", list(preprocessing.SCALINGS))
+def test_scaling_copes_with_images_that_have_no_noise(scaling):
+    for stack in (np.zeros((3, 4, 4), np.uint8), np.arange(48, dtype="f4").reshape(3, 4, 4)):
+        analysis = analyse(image_set(stack), Recipe("pixels", scaling=scaling))
+        assert np.allclose(analysis.rebuild(min(analysis.count, 1)), stack, atol=1e-4)
+
+
 def test_false_colour_is_the_first_three_maps_that_are_on():
     analysis = analyse_pixels(low_rank_stack(), "pixels").without({0})
     colours, maps = analysis.false_colour().reshape(-1, 3), analysis.pca.scores

@@ -12,7 +12,7 @@ sides = st.integers(1, 40)
 @given(st.sampled_from(list(LAYOUTS)), st.integers(1, 3), sides, sides, st.integers(1, 4))
 def test_samples_go_back_together_as_the_images(layout, n, height, width, channels):
     pixels = np.arange(n * height * width * channels).reshape(n, height, width, channels)
-    samples = to_samples(pixels, LAYOUTS[layout].block(height, width))
+    samples = to_samples(pixels, LAYOUTS[layout].block_shape(height, width))
     assert np.array_equal(from_samples(samples, height, width), pixels)
 
 

@@ -94,7 +94,7 @@ def _entry_picture(analysis: Analysis, entry: int, contrast: Contrast, dark: boo
         return Picture(raster, "The average (mean)", colouring)
     share = percent(analysis.pca.explained_variance_ratio[entry - 1])
     off = ", switched off" if entry - 1 in analysis.switched_off else ""
-    caption = f"{LAYOUTS[analysis.layout].component} {entry:,}: {share} of the variance{off}"
+    caption = f"{LAYOUTS[analysis.layout].component_noun} {entry:,}: {share} of the variance{off}"
     return Picture(raster, caption, colouring)
 
 
@@ -108,7 +108,7 @@ def _subtract(original: Array, result: Array) -> Array:
 
 
 def component_noun(model: ImagesModel) -> str:
-    return LAYOUTS[model.pca.layout].component.lower()
+    return LAYOUTS[model.pca.layout].component_noun.lower()
 
 
 def position_on(axis: AxisPositions, index: int) -> str:
@@ -136,7 +136,11 @@ def slider_sentence(model: ImagesModel) -> str:
         return "This is what the compressed file holds. Drag the slider to keep less of it."
     kept = int(analysis.is_on(model.pca.k).sum())
     if kept == 0:
-        left = f"only the average {LAYOUTS[analysis.layout].sample}" if analysis.pca.centred else ""
+        left = (
+            f"only the average {LAYOUTS[analysis.layout].sample_noun}"
+            if analysis.pca.centred
+            else ""
+        )
         return f"With no patterns, {left or 'nothing'} is left."
     start = f"{count(kept, 'pattern')} rebuild{'s' * (kept == 1)} {subject(model)}"
     ratio = analysis.size / analysis.values_stored(model.pca.k)
@@ -153,7 +157,7 @@ def arithmetic(model: ImagesModel) -> tuple[str, str]:
         return "", ""
     (n, d), k = analysis.shape, int(analysis.is_on(model.pca.k).sum())
     mean, mean_size = (" + d", f" + {d:,}") if analysis.pca.centred else ("", "")
-    stored, sample = analysis.values_stored(model.pca.k), LAYOUTS[analysis.layout].sample
+    stored, sample = analysis.values_stored(model.pca.k), LAYOUTS[analysis.layout].sample_noun
     whole = "nd = " if n * d == analysis.size else ""  # Tiles may be padded.
     return (
         f"k(n + d){mean} = {stored:,}, against {whole}{analysis.size:,}",

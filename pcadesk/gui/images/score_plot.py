@@ -121,7 +121,7 @@ class ScorePlot(QWidget):
         if analysis is None:
             self.plot.show_chart(Chart())
         elif not _is_dense(analysis):
-            self._points, _ = analysis.scores_on(self._components)
+            self._points = analysis.scores_on(self._components)
             x, y = (Axis(_label(analysis, index)) for index in self._components)
             self.plot.show_chart(Chart(*_title(analysis), x, y, tuple(self._dots())))
         self._highlight()
@@ -216,7 +216,7 @@ class ScorePlot(QWidget):
 
     def _on_send_clicked(self) -> None:
         if analysis := self._pca.analysis:
-            points, mask = analysis.scores_on(self._components)[0], self._selection.mask
+            points, mask = analysis.scores_on(self._components), self._selection.mask
             if analysis.per_pixel and mask is not None and mask.any():
                 points = points[mask.ravel()[analysis.matrix.rows]]
             across, up = (index + 1 for index in self._components)
@@ -228,7 +228,7 @@ def _is_dense(analysis: Analysis) -> bool:
 
 
 def _noun(analysis: Analysis) -> str:
-    return analysis.matrix.layout.sample
+    return analysis.matrix.layout.sample_noun
 
 
 def _title(analysis: Analysis) -> tuple[str, str]:

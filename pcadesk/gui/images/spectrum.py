@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.wording import percent
@@ -29,6 +29,9 @@ class Spectrum(ChartView):
         super().__init__("Spectrum", tip)
         self._pca = pca
         self._drag: object = None
+        # During a drag, colouring the dots for each frame would slow the picture.
+        self._colouring = QTimer(self, singleShot=True, interval=100)
+        self._colouring.timeout.connect(self._colour_kept)
         self.setMaximumHeight(300)
         self.setMinimumHeight(100)
         self.setCursor(Qt.CursorShape.SplitHCursor)
@@ -57,12 +60,17 @@ class Spectrum(ChartView):
     def _on_analysis_changed(self) -> None:
         analysis = self._pca.analysis
         self.show_chart(_chart(analysis) if analysis and analysis.count else Chart(*_TITLE))
+        self._colour_kept()
         self._on_k_changed()
 
     def _on_k_changed(self) -> None:
-        if analysis := self._pca.analysis:
-            self.highlight(_kept(analysis, self._pca.k))
+        if self._pca.analysis:
             self.show_line(max(self._pca.k + 0.5, 0.8))
+            if not self._colouring.isActive():
+                self._colouring.start()
+
+    def _colour_kept(self) -> None:
+        self.highlight(*([_kept(self._pca.analysis, self._pca.k)] if self._pca.analysis else []))
 
 
 def _dots(analysis: Analysis) -> Series:

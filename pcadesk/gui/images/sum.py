@@ -96,7 +96,7 @@ class _Term(QWidget):
         self._value.setVisible(score is not None)
         if score is None:
             share = percent(analysis.pca.explained_variance_ratio[index])
-            self._switch.setText(f"{analysis.matrix.layout.component} {index + 1} · {share}")
+            self._switch.setText(f"{analysis.matrix.layout.component_noun} {index + 1} · {share}")
             self._switch.setChecked(is_on)
             self.setToolTip(tooltip(f"It holds {share} of the variance."))
             return

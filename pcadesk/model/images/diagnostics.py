@@ -2,12 +2,11 @@
 
 from enum import Enum, auto
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.outliers import find_outliers
-from pcadesk.core.preprocessing import missing_mask
+from pcadesk.core.preprocessing import keep_missing
 from pcadesk.core.progress import Progress
 from pcadesk.core.quality import psnr_between, rms_error
 from pcadesk.core.rasters import Raster, whole
@@ -97,8 +96,7 @@ def _measure_whole(request: tuple[Analysis, int], progress: Progress) -> float:
 def _measure_shown(request: tuple[Analysis, Raster, ImageSet, int], progress: Progress) -> float:
     analysis, picture, images, position = request
     original, rebuilt = images.pixels[position], whole(picture, analysis.dtype, progress)
-    if (missing := missing_mask(original, images.no_data)) is not None:
-        original = np.where(missing, np.nan, original)
+    rebuilt = keep_missing(rebuilt, original, images.no_data, rebuilt.dtype)
     return psnr_between(original, rebuilt, analysis.peak)
 
 

@@ -113,10 +113,6 @@ class PcaModel(QObject):
         """The k of the picture: less than `k` while its components are being computed."""
         return min(self.k, self.analysis.count) if self.analysis else 0
 
-    @property
-    def growing(self) -> bool:
-        return self._more.busy
-
     def edit(self, label: str, gesture: object = None, **changes: Any) -> None:
         """Change fields of the `ImagesState`, as one step of undo."""
         workspace = self._document.workspace

@@ -228,7 +228,7 @@ class ViewModel(QObject):
         is_own = not (self.projected or self.tweaks or self.position in self._pca.excluded)
         if is_own or (scores := self.all_scores) is None:
             return analysis.rebuilt_image(k, self.position, channels)
-        return analysis.picture(scores[None, :k], self.position, channels)
+        return analysis.picture(scores[None, :k], channels)
 
     def _on_state_changed(self) -> None:
         state, opened = self._pca.state, self._source.images
