@@ -4,11 +4,26 @@ import numpy as np
 from PySide6.QtGui import QColorSpace, QImage
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.display import Contrast
+from pcadesk.document.image_set import ImageSet
 
 _FORMATS = {
     1: QImage.Format.Format_Grayscale8,
     3: QImage.Format.Format_RGB888,
 }
+
+
+def image_like(
+    images: ImageSet, values: Array, contrast: Contrast, alpha: Array | None = None
+) -> QImage:
+    """Return values (h, w, c) and their alpha (h, w, 1) as the images' file means them to look."""
+    colours, dtype = contrast.colours(values), images.pixels.dtype
+    opacity = None if alpha is None else opacity_of(alpha, dtype)
+    if (dtype.kind == "f" or images.no_data is not None) and (missing := np.isnan(values)).any():
+        # A missing value is transparent, since black would pass for a value.
+        opaque = 255 if opacity is None else opacity
+        opacity = np.where(missing.any(axis=2, keepdims=True), 0, opaque).astype(np.uint8)
+    return to_qimage(~colours if images.white_is_zero else colours, opacity, images.profile)
 
 
 def to_qimage(colours: Array, opacity: Array | None = None, profile: bytes | None = None) -> QImage:

@@ -13,34 +13,36 @@ from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.rasters import Combined, sketch
 from pcadesk.core.wording import count, file_size, number, percent
 from pcadesk.document.image_set import AxisPositions, ImageSet
-from pcadesk.gui.images.scene import Picture, Scene
+from pcadesk.gui.images.scene import ImageScene, PanelPicture
 from pcadesk.model.images.model import ImagesModel
-from pcadesk.model.images.view import Comparison, Original
+from pcadesk.model.images.view import CompareMode, Original
 
 
-def scene_of(model: ImagesModel, dark: bool = False) -> Scene | None:
+def scene_of(model: ImagesModel, dark: bool = False) -> ImageScene | None:
     view, analysis = model.view, model.pca.analysis
     if (original := view.original) is None:
         return None
-    left = Picture(original.pixels, original_caption(model, original))
-    scene = Scene(left, None, original.part_of(view.contrast), original, view.comparison)
+    left = PanelPicture(original.pixels, original_caption(model, original))
+    scene = ImageScene(left, None, original.part_of(view.contrast), original, view.comparison)
     if analysis and view.entry is not None:
-        scene = Scene(None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast())
+        scene = ImageScene(
+            None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast()
+        )
     elif view.shows_false_colour:
         caption = "False colour"
-        right = Picture(view.false_colour, caption, Contrast()) if view.false_colour else None
-        comparison = view.comparison if view.comparison is Comparison.SIDE_BY_SIDE else None
-        scene = replace(scene, right=right, comparison=comparison or Comparison.WIPE)
+        right = PanelPicture(view.false_colour, caption, Contrast()) if view.false_colour else None
+        comparison = view.comparison if view.comparison is CompareMode.SIDE_BY_SIDE else None
+        scene = replace(scene, right=right, comparison=comparison or CompareMode.WIPE)
     elif view.shows_stored:
         scene = replace(scene, left=None, right=left)
     elif result := _result_picture(model, original):
-        if view.comparison is Comparison.DIFFERENCE:
+        if view.comparison is CompareMode.DIFFERENCE:
             result = _difference(model, scene, result, dark)
         scene = replace(scene, right=result)
     return scene
 
 
-def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> Picture | None:
+def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> PanelPicture | None:
     if (raster := model.view.picture(original.channels, k)) is None:
         return None
     if original.pixels.may_lack_values:
@@ -49,16 +51,20 @@ def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> Picture |
     remarks = [f", {off} switched off"] * bool(off) + [", changed by hand"] * bool(
         model.view.tweaks
     )
-    return Picture(raster, f"Rebuilt, k = {k:,}{''.join(remarks)}")
+    return PanelPicture(raster, f"Rebuilt, k = {k:,}{''.join(remarks)}")
 
 
-def _result_picture(model: ImagesModel, original: Original) -> Picture | None:
+def _result_picture(model: ImagesModel, original: Original) -> PanelPicture | None:
     denoising = model.denoising
     if denoising.strength is None:
         return rebuilt_picture(model, original, model.pca.k_at_hand)
     raster = denoising.picture(original)
     is_final = denoising.is_final(original.position)
-    return Picture(raster, "Denoised" if is_final else "Not fully denoised yet") if raster else None
+    return (
+        PanelPicture(raster, "Denoised" if is_final else "Not fully denoised yet")
+        if raster
+        else None
+    )
 
 
 def original_caption(model: ImagesModel, original: Original) -> str:
@@ -71,7 +77,9 @@ def original_caption(model: ImagesModel, original: Original) -> str:
     return ("Original" if model.denoising.strength is None else "Noisy") + band
 
 
-def _difference(model: ImagesModel, scene: Scene, result: Picture, dark: bool) -> Picture:
+def _difference(
+    model: ImagesModel, scene: ImageScene, result: PanelPicture, dark: bool
+) -> PanelPicture:
     assert scene.left is not None
     raster = Combined(_subtract, scene.left.raster, result.raster)
     if model.denoising.strength is None and model.pca.analysis:
@@ -84,18 +92,18 @@ def _difference(model: ImagesModel, scene: Scene, result: Picture, dark: bool) -
     limit = float(np.subtract(scene.contrast.high, scene.contrast.low).max()) * 32 / 255
     if 0 < limit < 3 * usual < math.inf:
         limit *= 2.0 ** math.ceil(math.log2(3 * usual / limit))
-    return Picture(raster, caption, ColourScale(-limit, limit, dark))
+    return PanelPicture(raster, caption, ColourScale(-limit, limit, dark))
 
 
-def _entry_picture(analysis: Analysis, entry: int, contrast: Contrast, dark: bool) -> Picture:
+def _entry_picture(analysis: Analysis, entry: int, contrast: Contrast, dark: bool) -> PanelPicture:
     raster = gallery.raster(analysis, entry)
     colouring = gallery.colouring(analysis, entry, sketch(raster, 128), contrast, dark)
     if entry == 0:
-        return Picture(raster, "The average (mean)", colouring)
+        return PanelPicture(raster, "The average (mean)", colouring)
     share = percent(analysis.pca.explained_variance_ratio[entry - 1])
     off = ", switched off" if entry - 1 in analysis.switched_off else ""
     caption = f"{LAYOUTS[analysis.layout].component_noun} {entry:,}: {share} of the variance{off}"
-    return Picture(raster, caption, colouring)
+    return PanelPicture(raster, caption, colouring)
 
 
 def _where_known(original: Array, rebuilt: Array) -> Array:

@@ -23,7 +23,7 @@ from pcadesk.gui.images.captions import component_noun, scene_of
 from pcadesk.gui.images.figures import comparison_figure, gallery_figure, ladder_figure
 from pcadesk.gui.images.scene import render_layer
 from pcadesk.model.images.model import ImagesModel
-from pcadesk.model.images.view import Comparison
+from pcadesk.model.images.view import CompareMode
 from pcadesk.model.samples import FACES, NEW_FACE
 from pcadesk.model.worker import Policy
 
@@ -133,7 +133,7 @@ class Commands(QObject):
             "IncludeAll": lambda: pca.set_excluded(()),
         }
         comparisons = QActionGroup(self)
-        for comparison in Comparison:
+        for comparison in CompareMode:
             handlers[comparison.value] = partial(view.compare_by, comparison)
             comparisons.addAction(actions[comparison.value])
         for name, handler in handlers.items():

@@ -24,7 +24,7 @@ from pcadesk.gui.controls import column, described, figure, label, panel, row, s
 from pcadesk.gui.dialogs import ask_to_save
 from pcadesk.gui.figures import export_figure
 from pcadesk.gui.images.panel import ImagePanel
-from pcadesk.gui.images.scene import Picture, Scene
+from pcadesk.gui.images.scene import ImageScene, PanelPicture
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP, GROUPS
 from pcadesk.model.images.compressor import Compressor
@@ -186,7 +186,7 @@ class CompressDialog(QDialog):
             return
         self._shown = file, lossy
         original = compressor.source.original
-        left, right = Picture(original.pixels, "Original"), None
+        left, right = PanelPicture(original.pixels, "Original"), None
         images = len(original.images.pixels)
 
         def caption(name: str, size: float, psnr: float) -> str:
@@ -195,12 +195,12 @@ class CompressDialog(QDialog):
 
         if lossy:
             pixels = Pixels(np.atleast_3d(lossy.pixels))
-            left = Picture(pixels, caption(compressor.lossy_format, lossy.size, lossy.psnr))
+            left = PanelPicture(pixels, caption(compressor.lossy_format, lossy.size, lossy.psnr))
         if file:
             decoded = Original.of(file.decoded, original.position, original.band)
-            right = Picture(decoded.pixels, caption("PCA", len(file.data) / images, file.psnr))
+            right = PanelPicture(decoded.pixels, caption("PCA", len(file.data) / images, file.psnr))
         contrast = original.part_of(self._model.view.contrast)
-        self.panel.show_scene(Scene(left, right, contrast, original))
+        self.panel.show_scene(ImageScene(left, right, contrast, original))
 
 
 def _size_and_psnr(size: float, psnr: float) -> str:

@@ -19,8 +19,8 @@ from pcadesk.gui.figures import FONT_PIXELS, Figure
 from pcadesk.gui.images import captions
 from pcadesk.gui.images.scene import (
     Align,
-    Picture,
-    Scene,
+    ImageScene,
+    PanelPicture,
     draw_colour_bar,
     draw_layer,
     render_layer,
@@ -35,7 +35,7 @@ _MOST_ENTRIES = 24
 
 @dataclass(frozen=True)
 class _Cell:
-    picture: Picture
+    picture: PanelPicture
     remark: Callable[[], str] = str
     """Gives the line under the caption. It is called on the worker."""
 
@@ -67,8 +67,8 @@ def ladder_figure(model: ImagesModel) -> Figure | None:
         for k in sorted({rungs[round(place)] for place in np.linspace(0, len(rungs) - 1, 5)})
         if (picture := captions.rebuilt_picture(model, original, k))
     ]
-    cells.append(_Cell(Picture(original.pixels, captions.original_caption(model, original))))
-    scene = Scene(None, None, original.part_of(model.view.contrast), original)
+    cells.append(_Cell(PanelPicture(original.pixels, captions.original_caption(model, original))))
+    scene = ImageScene(None, None, original.part_of(model.view.contrast), original)
     return _grid(scene, cells, 3, f"More patterns (k) rebuild {captions.subject(model)} better")
 
 
@@ -79,12 +79,12 @@ def gallery_figure(model: ImagesModel) -> Figure | None:
     for entry in range(min(max(model.pca.k_at_hand, 5), analysis.count, _MOST_ENTRIES - 1) + 1):
         raster = gallery.raster(analysis, entry)
         colouring = gallery.colouring(analysis, entry, sketch(raster, 64), model.view.contrast)
-        cells.append(_Cell(Picture(raster, gallery.caption(analysis, entry), colouring)))
+        cells.append(_Cell(PanelPicture(raster, gallery.caption(analysis, entry), colouring)))
     noun = captions.component_noun(model)
     title = f"The first patterns ({noun}s), and their shares of the variance"
     across = 3 if len(cells) <= 6 else 4 if len(cells) <= 12 else 6
     height, width = cells[0].picture.raster.size
-    return _grid(Scene(None, None, Contrast()), cells, across + 2 * (height >= width), title)
+    return _grid(ImageScene(None, None, Contrast()), cells, across + 2 * (height >= width), title)
 
 
 def _numbers(analysis: Analysis, k: int) -> str:
@@ -102,7 +102,7 @@ def _brief_numbers(analysis: Analysis, k: int) -> str:
 
 
 def _grid(
-    scene: Scene,
+    scene: ImageScene,
     cells: Sequence[_Cell],
     across: int,
     title: str,

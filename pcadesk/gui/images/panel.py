@@ -14,9 +14,9 @@ from pcadesk.core.wording import number
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.scene import (
     Align,
-    Frame,
     FrameRequest,
-    Scene,
+    ImageScene,
+    RenderedFrame,
     draw_badge,
     draw_chequers,
     draw_colour_bar,
@@ -28,7 +28,7 @@ from pcadesk.gui.images.scene import (
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.gui.viewport import Navigator, Viewport
 from pcadesk.model.async_result import AsyncResult
-from pcadesk.model.images.view import Comparison
+from pcadesk.model.images.view import CompareMode
 from pcadesk.model.worker import Policy, Worker
 
 _GRIP = 13
@@ -49,13 +49,13 @@ class ImagePanel(QWidget):
 
     def __init__(self, worker: Worker) -> None:
         super().__init__()
-        self.scene: Scene | None = None
-        self.frame: Frame | None = None
+        self.scene: ImageScene | None = None
+        self.frame: RenderedFrame | None = None
         """The newest that is rendered. During a drag it is a little behind the scene."""
-        self._draft: AsyncResult[FrameRequest, Frame] = AsyncResult(
+        self._draft: AsyncResult[FrameRequest, RenderedFrame] = AsyncResult(
             worker, lambda request, _: render(request), policy=Policy.THROTTLE
         )
-        self._full: AsyncResult[FrameRequest, Frame] = AsyncResult(
+        self._full: AsyncResult[FrameRequest, RenderedFrame] = AsyncResult(
             worker, lambda request, _: render(request), threads=1, delay=120
         )
         self._navigator = Navigator(self, self._pane_at)
@@ -80,7 +80,7 @@ class ImagePanel(QWidget):
     def viewport(self) -> Viewport:
         return self._navigator.viewport
 
-    def show_scene(self, scene: Scene | None) -> None:
+    def show_scene(self, scene: ImageScene | None) -> None:
         """Show this scene, or with None make way for other images and forget the zoom."""
         if scene == self.scene:
             return
@@ -202,7 +202,7 @@ class ImagePanel(QWidget):
             self.update()
         self.frame_changed.emit()
 
-    def _show_only(self, frame: Frame | None) -> None:
+    def _show_only(self, frame: RenderedFrame | None) -> None:
         self._draft.clear()
         self._full.clear()
         self.frame = frame
@@ -212,12 +212,12 @@ class ImagePanel(QWidget):
     @property
     def _wipes(self) -> bool:
         scene = self.scene
-        return bool(scene and scene.left and scene.right and scene.comparison is Comparison.WIPE)
+        return bool(scene and scene.left and scene.right and scene.comparison is CompareMode.WIPE)
 
     def _panes(self) -> list[QRectF]:
         """Return the room of each picture: beside or above each other, whichever is larger."""
         room, scene = QRectF(self.rect()), self.scene
-        if not (scene and scene.left and scene.comparison is Comparison.SIDE_BY_SIDE):
+        if not (scene and scene.left and scene.comparison is CompareMode.SIDE_BY_SIDE):
             return [room]
         height, width = scene.size
         across, down = room.width() / width, room.height() / height
@@ -272,7 +272,7 @@ class ImagePanel(QWidget):
             return self._wipes and math.hypot(off.x(), off.y()) <= _GRIP + 3
         return self._wipes and (abs(off.x()) <= _GRIP or self.viewport.is_fitted)
 
-    def _draw_frame(self, painter: QPainter, frame: Frame) -> None:
+    def _draw_frame(self, painter: QPainter, frame: RenderedFrame) -> None:
         panes, scene = self._panes(), frame.scene
         sides = [panes[0], panes[-1]]
         clips, rooms = [self._covered(pane) for pane in sides], sides

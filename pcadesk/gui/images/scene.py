@@ -11,9 +11,9 @@ from pcadesk.core.display import ColourScale, Contrast
 from pcadesk.core.layouts import MOST_COLOURS
 from pcadesk.core.rasters import Patch, Pixels, Raster, Sum
 from pcadesk.core.wording import number
-from pcadesk.gui.painting import opacity_of, to_qimage
+from pcadesk.gui.painting import image_like, to_qimage
 from pcadesk.gui.theme import GAP
-from pcadesk.model.images.view import Comparison, Original
+from pcadesk.model.images.view import CompareMode, Original
 
 Align = Qt.AlignmentFlag
 _MOST_WRITTEN_PIXELS = 400
@@ -22,7 +22,7 @@ _HIGHLIGHT = 255, 176, 0
 
 
 @dataclass(frozen=True)
-class Picture:
+class PanelPicture:
     raster: Raster
     caption: str
     colouring: ColourScale | Contrast | None = None
@@ -30,20 +30,20 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Scene:
+class ImageScene:
     """Two pictures of one size to compare, or one by itself."""
 
-    left: Picture | None
-    right: Picture | None
+    left: PanelPicture | None
+    right: PanelPicture | None
     contrast: Contrast
     original: Original | None = None
     """Gives the pictures their transparency and their colour profile."""
-    comparison: Comparison = Comparison.WIPE
+    comparison: CompareMode = CompareMode.WIPE
     selection: Raster | None = None
     """True where pixels are highlighted."""
 
     @property
-    def pictures(self) -> list[Picture]:
+    def pictures(self) -> list[PanelPicture]:
         return [picture for picture in (self.left, self.right) if picture]
 
     @property
@@ -63,8 +63,8 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    scene: Scene
+class RenderedFrame:
+    scene: ImageScene
     left: Layer | None
     right: Layer | None
     selection: Layer | None
@@ -72,15 +72,15 @@ class Frame:
 
 @dataclass(frozen=True)
 class FrameRequest:
-    scene: Scene
+    scene: ImageScene
     patch: Patch
     is_draft: bool = False
     """Whether the right picture may be coarser, so that it keeps up with a drag."""
-    previous: Frame | None = field(default=None, compare=False)
+    previous: RenderedFrame | None = field(default=None, compare=False)
     """Its layers are used again where they still apply."""
 
 
-def is_slow(scene: Scene, patch: Patch) -> bool:
+def is_slow(scene: ImageScene, patch: Patch) -> bool:
     """Say whether a draft of this frame would be much quicker."""
     raster = scene.right.raster if scene.right else None
     if raster is None or isinstance(raster, Pixels):
@@ -90,7 +90,7 @@ def is_slow(scene: Scene, patch: Patch) -> bool:
     return patch.coarsened(_DRAFT_PIXELS) != patch
 
 
-def render(request: FrameRequest) -> Frame:
+def render(request: FrameRequest) -> RenderedFrame:
     scene, patch, previous = request.scene, request.patch, request.previous
     left = right = selection = None
     if previous and previous.left and previous.left.patch == patch:
@@ -107,10 +107,12 @@ def render(request: FrameRequest) -> Frame:
         right = _render_draft(scene, scene.right, patch.coarsened(_DRAFT_PIXELS), previous)
     elif scene.right:
         right = render_layer(scene, scene.right, patch)
-    return Frame(scene, left, right, selection)
+    return RenderedFrame(scene, left, right, selection)
 
 
-def _render_draft(scene: Scene, picture: Picture, patch: Patch, previous: Frame | None) -> Layer:
+def _render_draft(
+    scene: ImageScene, picture: PanelPicture, patch: Patch, previous: RenderedFrame | None
+) -> Layer:
     raster, values = picture.raster, None
     before, layer = (previous.scene.right, previous.right) if previous else (None, None)
     if isinstance(raster, Sum) and before and layer and layer.patch == patch:
@@ -119,7 +121,7 @@ def _render_draft(scene: Scene, picture: Picture, patch: Patch, previous: Frame 
 
 
 def render_layer(
-    scene: Scene, picture: Picture, patch: Patch, values: Array | None = None
+    scene: ImageScene, picture: PanelPicture, patch: Patch, values: Array | None = None
 ) -> Layer:
     """Return a patch of a picture in colours. Pass its `values` if they are known already."""
     values, original = picture.raster.values(patch) if values is None else values, scene.original
@@ -127,21 +129,8 @@ def render_layer(
         image = to_qimage((picture.colouring or scene.contrast).colours(values))
     else:
         alpha = original.alpha.values(patch) if original.alpha else None
-        image = image_like(original, values, scene.contrast, alpha)
+        image = image_like(original.images, values, scene.contrast, alpha)
     return Layer(image, patch, values)
-
-
-def image_like(
-    original: Original, values: Array, contrast: Contrast, alpha: Array | None = None
-) -> QImage:
-    """Return values (h, w, c) in the colours that the original's file means by them."""
-    images, colours = original.images, contrast.colours(values)
-    opacity = None if alpha is None else opacity_of(alpha, images.pixels.dtype)
-    if original.pixels.may_lack_values and (missing := np.isnan(values)).any():
-        # The chequers show through, since black would pass for a value.
-        opaque = 255 if opacity is None else opacity
-        opacity = np.where(missing.any(axis=2, keepdims=True), 0, opaque).astype(np.uint8)
-    return to_qimage(~colours if images.white_is_zero else colours, opacity, images.profile)
 
 
 def draw_layer(painter: QPainter, layer: Layer, transform: QTransform, clip: QRectF) -> None:

@@ -4,16 +4,13 @@ import math
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
     QFrame,
-    QLabel,
     QLineEdit,
     QPushButton,
     QScrollArea,
-    QSizePolicy,
     QWidget,
 )
 
@@ -35,31 +32,6 @@ from pcadesk.model.images.model import ImagesModel
 _AXIS_TITLES = {"one image": "One image with channels"}
 
 
-class ElidedLabel(QLabel):
-    """One line that takes the room it gets, and keeps its beginning where that is too little."""
-
-    def __init__(self, *, faint: bool = False, bold: bool = False) -> None:
-        super().__init__()
-        like = label(faint=faint, bold=bold)
-        self.setTextFormat(like.textFormat())
-        self.setFont(like.font())
-        self.setForegroundRole(like.foregroundRole())
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._whole = ""
-
-    def show_text(self, text: str, tip: str) -> None:
-        self._whole = text
-        self.setToolTip(tooltip(tip))
-        self._elide()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._elide()
-
-    def _elide(self) -> None:
-        elide = Qt.TextElideMode.ElideRight
-        self.setText(self.fontMetrics().elidedText(self._whole, elide, self.width()))
-
-
 class SidePanel(QScrollArea):
     def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
@@ -76,7 +48,7 @@ class SidePanel(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedWidth(max(290, 21 * self.fontMetrics().horizontalAdvance("00")))
+        self.setFixedWidth(_width(self))
         denoise.clicked.connect(actions["Denoise"].trigger)
         model.denoising.changed.connect(self._on_changed)
         model.pca.images_changed.connect(self._on_changed)
@@ -94,7 +66,7 @@ class _Source(QWidget):
     def __init__(self, model: ImagesModel) -> None:
         super().__init__()
         self._source, self._pca = model.source, model.pca
-        self._name, self._form = ElidedLabel(bold=True), label(faint=True)
+        self._name, self._form = label(bold=True), label(faint=True)
         self._form.setMinimumWidth(1)
         self._dataset = ChoiceBox({}, "Array", "Which of the file's arrays to open")
         self._axis = ChoiceBox(
@@ -118,7 +90,9 @@ class _Source(QWidget):
         source, images = self._source.source, self._pca.images
         if source is None or images is None or self._source.opening:
             return
-        self._name.show_text(source.name, source.name)
+        metrics, room = self._name.fontMetrics(), _width(self) - 5 * GAP
+        self._name.setText(metrics.elidedText(source.name, Qt.TextElideMode.ElideRight, room))
+        self._name.setToolTip(tooltip(source.name))
         self._form.setText("\n".join(self._facts(images)))
         axes = {axis: _AXIS_TITLES.get(axis, f"A series along {axis}") for axis in images.axes}
         _offer(self._choices, self._axis, axes, images.axis)
@@ -268,6 +242,10 @@ class _Numbers(QWidget):
             is_final=diagnostics.psnr is not None,
         )
         self._stored.show_value(percent(analysis.values_stored(k) / analysis.size))
+
+
+def _width(widget: QWidget) -> int:
+    return max(290, 21 * widget.fontMetrics().horizontalAdvance("00"))
 
 
 def _form(fields: dict[str, QWidget]) -> QFormLayout:

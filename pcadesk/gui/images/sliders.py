@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSlider, QSpinBo
 from pcadesk.core import choose_k
 from pcadesk.document.denoising import STRENGTHS
 from pcadesk.gui.actions import Actions
-from pcadesk.gui.controls import column, described, label, row, tool_button
+from pcadesk.gui.controls import column, described, label, row, tool_button, tooltip
 from pcadesk.gui.images.captions import arithmetic, denoising_sentence, position_on, slider_sentence
-from pcadesk.gui.images.side import ElidedLabel
 from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.images.model import ImagesModel
@@ -47,10 +46,10 @@ class KSlider(QWidget):
         super().__init__()
         self._model, self._pca = model, model.pca
         self._had_focus = True
-        self._sentence, self._arithmetic = label(bold=True), ElidedLabel(faint=True)
+        self._sentence, self._arithmetic = label(bold=True), label(faint=True)
         self._sentence.setObjectName("sentence")
-        self._sentence.setMinimumWidth(1)
-        self._arithmetic.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._sentence.setMinimumWidth(1)  # Long words must not widen the window.
+        self._arithmetic.setMinimumWidth(1)
         self._slider = described(_LogSlider(), "Patterns kept", "How many components to keep")
         self._slider.setObjectName("kSlider")
         self._spin_box = described(QSpinBox(), "k", "The number of components kept")
@@ -62,8 +61,7 @@ class KSlider(QWidget):
         self._most.setMinimumWidth(self.fontMetrics().horizontalAdvance("of 0,000"))
         self._choose = described(QPushButton("Choose &k"), "Choose k", "Find k by a rule")
         self._choose.setMenu(self._rules())
-        words = row(self._sentence, self._arithmetic, gap=2 * GAP)
-        words.setStretch(1, 1)
+        words = row(self._sentence, None, self._arithmetic)
         title = Title("Patterns kept", "components, k")
         controls = row(title, self._slider, self._spin_box, self._most, self._choose)
         self.setLayout(layout := column(words, controls, gap=0))
@@ -147,7 +145,9 @@ class KSlider(QWidget):
             if not self._slider.isSliderDown():
                 self._slider.setValue(self._slider.position_of(self._pca.k))
         self._sentence.setText(slider_sentence(self._model))
-        self._arithmetic.show_text(*arithmetic(self._model))
+        sum_, explanation = arithmetic(self._model)
+        self._arithmetic.setText(sum_)
+        self._arithmetic.setToolTip(tooltip(explanation))
 
 
 class StrengthSlider(QWidget):

@@ -17,8 +17,7 @@ from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import described
 from pcadesk.gui.images.captions import band_name, component_noun
 from pcadesk.gui.images.outliers import REASONS
-from pcadesk.gui.images.scene import image_like
-from pcadesk.gui.painting import to_qimage
+from pcadesk.gui.painting import image_like, to_qimage
 from pcadesk.gui.theme import DARK, colours
 from pcadesk.gui.thumbnails import Thumbnails
 from pcadesk.model.images.diagnostics import OutlierKind
@@ -43,7 +42,9 @@ def image_thumbnail(
     if view.images is None or position >= len(view.images.names):
         return QImage()
     original = Original.of(view.images, position, view.band if band is None else band)
-    return image_like(original, sketch(original.pixels, longest), original.part_of(view.contrast))
+    return image_like(
+        view.images, sketch(original.pixels, longest), original.part_of(view.contrast)
+    )
 
 
 class Gallery(Thumbnails):

@@ -56,13 +56,13 @@ class DenoisingModel(QObject):
     @property
     def result(self) -> Denoised | None:
         """The newest, which may be incomplete or still of an earlier strength."""
-        return self._denoised.result
+        request = self._denoised.result_request
+        return self._denoised.result if request and request.images is self._pca.images else None
 
     @property
     def finished(self) -> Denoised | None:
         """The result, once all of it is there."""
-        result = self._denoised.current
-        return result if result and result.done.all() else None
+        return self.result if self.is_final(slice(None)) else None
 
     def set_strength(self, strength: float | None) -> None:
         """Denoise with this strength, or with None stop."""
@@ -77,9 +77,9 @@ class DenoisingModel(QObject):
             return None
         return Pixels(with_channels(result.pixels)[original.position, ..., original.channels])
 
-    def is_final(self, position: int) -> bool:
+    def is_final(self, positions: int | slice) -> bool:
         result = self._denoised.current
-        return result is not None and bool(result.done[position])
+        return result is not None and bool(result.done[positions].all())
 
     def export(self, path: Path) -> None:
         """Write the result without the excluded images."""
@@ -97,8 +97,6 @@ class DenoisingModel(QObject):
         images, before = self._pca.images, self.strength
         self.strength = self._pca.state.denoising if images else None
         self._is_noisy.update(images)
-        if self._denoised.request and self._denoised.request.images is not images:
-            self._denoised.clear()
         if images and self.strength is not None:
             self._denoised.update(_Request(images, self.strength, self._view.position))
         else:

@@ -22,8 +22,9 @@ class ImagesModel(TabModel):
         super().__init__(document, worker, writes)
         self.source = SourceModel(document, worker, self)
         self.pca = PcaModel(self.source, document, worker, self)
-        self.selection = SelectionModel(self.pca, worker, self)
+        # The view hears of other images first, since panels read it on every other signal too.
         self.view = ViewModel(self.source, self.pca, self)
+        self.selection = SelectionModel(self.pca, worker, self)
         self.denoising = DenoisingModel(self.pca, self.view, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
         self.exports = Exports(self.source, self.pca, self.view, self.selection, writes)

@@ -26,7 +26,7 @@ from pcadesk.model.worker import Policy
 _ALL = slice(None)
 
 
-class Comparison(Enum):
+class CompareMode(Enum):
     WIPE = "Wipe"
     SIDE_BY_SIDE = "SideBySide"
     DIFFERENCE = "Difference"
@@ -80,7 +80,7 @@ class ViewModel(QObject):
         self.entry: int | None = None
         """The gallery's entry that is shown in place of the original: 0 is the mean."""
         self.shows_false_colour = False
-        self.comparison = Comparison.WIPE
+        self.comparison = CompareMode.WIPE
         self.contrast = Contrast()
         self.tweaks: dict[int, float] = {}
         """The scores that the user has changed, by component from 0."""
@@ -168,9 +168,9 @@ class ViewModel(QObject):
         self.entry, self.shows_false_colour = None, shown
         self._emit_changed()
 
-    def compare_by(self, comparison: Comparison) -> None:
+    def compare_by(self, comparison: CompareMode) -> None:
         self.comparison, self.entry = comparison, None
-        self.shows_false_colour &= comparison is not Comparison.DIFFERENCE
+        self.shows_false_colour &= comparison is not CompareMode.DIFFERENCE
         self._emit_changed()
 
     def set_contrast(self, contrast: Contrast | None, gesture: object = None) -> None:
@@ -247,7 +247,7 @@ class ViewModel(QObject):
         self.images, self.original = images, None
         if self._source.images is not self._opened:
             self._opened, self.position, self.band = self._source.images, 0, None
-            self.comparison = Comparison.SIDE_BY_SIDE if self.page_count > 1 else Comparison.WIPE
+            self.comparison = CompareMode.SIDE_BY_SIDE if self.page_count > 1 else CompareMode.WIPE
         # The bands at a cube's ends are often its darkest and noisiest.
         band = self.band_count // 2 if self.band is None else self.band
         self._choose(0 if self.projected else self.position, band, None)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pcadesk.document.denoising import denoise
+from pcadesk.document.images import Crop
 from tests.gui.images.looking import captions, exported, shown_values
 from tests.gui.user import find, press, settle, texts, trigger
 from tests.waiting import wait_until
@@ -61,3 +62,10 @@ def test_cancelled_denoising_cannot_be_exported_and_starts_again(noisy):
     assert not find(noisy, "actionExportRebuilt").isEnabled()
     press(noisy, "Start Again")
     wait_until(find(noisy, "actionExportRebuilt").isEnabled)
+
+
+def test_undoing_a_crop_never_pairs_the_old_result_with_the_new_images(noisy, movie):
+    noisy.app.images.pca.crop(Crop(0, 0, 16, 16))
+    for name in ("Denoise", "Difference", "Uncrop", "Undo", "Redo"):
+        trigger(noisy, f"action{name}")
+    assert shown_values(noisy).shape[:2] == movie.shape[1:]

@@ -204,15 +204,15 @@ def test_the_copied_image_is_the_exported_one(window, answers, tmp_path):
     assert np.abs(colours_of(QApplication.clipboard().image()) - pixels).max() <= 1
 
 
-@pytest.mark.parametrize("name", ["View", "Ladder", "Gallery"])
-def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_path, name):
+def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_path):
     window = start(size=(800, 500))
-    answers.give(tmp_path / "figure.png")
-    trigger(window, f"actionExport{name}")
-    pixels = read_images(tmp_path / "figure.png").pixels[0]
-    assert pixels.shape[1] >= 1600
-    assert (pixels[:10] == 255).all()
-    assert (pixels.min(axis=2) < 200).mean() > 0.3
+    for name in ("View", "Ladder", "Gallery"):
+        answers.give(tmp_path / f"{name}.png")
+        trigger(window, f"actionExport{name}")
+        pixels = read_images(tmp_path / f"{name}.png").pixels[0]
+        assert pixels.shape[1] >= 1600
+        assert (pixels[:10] == 255).all()
+        assert (pixels[::8, ::8].min(axis=2) < 200).mean() > 0.3
 
 
 def test_a_whole_stack_is_projected_and_comes_back_with_the_workspace(start, answers, tmp_path):
