@@ -81,7 +81,8 @@ class FitComparison:
     """(m, 2): the points that a robust fit left out."""
     mean: Array = field(default_factory=lambda: np.zeros(2))
     is_scatter: bool = False
-    """Whether the points were taken for an outline, and plainly are none."""
+    """Whether the points were taken for an outline, and plainly are none.
+    The other fits would then be nonsense, and are left out."""
 
     @property
     def trusted_fit(self) -> EllipseFit | None:
@@ -111,15 +112,15 @@ def compare_fits(request: FitRequest, progress: Progress = silent) -> FitCompari
     if not (fits := [each.fit for each in results if each.fit]):
         return FitComparison(request, tuple(results))
     inliers = min((fit.inliers for fit in fits), key=np.count_nonzero)
-    all_warn = all(fit.warnings for fit in fits)
+    scatters = request.spread == "outline" and all(f.warnings for f in fits) and is_scatter(points)
     return FitComparison(
         request,
-        tuple(results),
+        tuple(results[:1] if scatters else results),
         pca_derivation(points, request.spread, request.coverage),
         points[:: math.ceil(len(points) / _MOST_SAMPLED)].copy(),
         points.compress(~inliers, axis=0),
         points.mean(axis=0),
-        request.spread == "outline" and all_warn and is_scatter(points),
+        scatters,
     )
 
 

@@ -35,6 +35,7 @@ from pcadesk.gui.ellipse.scene import (
     bounds_of,
     overview,
 )
+from pcadesk.gui.figures import Figure
 from pcadesk.gui.theme import Colours, colours
 from pcadesk.gui.viewport import Navigator, position_of
 from pcadesk.model.async_result import AsyncResult
@@ -117,6 +118,12 @@ class Canvas(QGraphicsView):
                 self.show_all()
             else:
                 self.navigator.pan(view.middle - view.to_screen(bounds.mean(axis=0)))
+
+    def figure(self) -> Figure:
+        size = self.navigator.viewport.picture
+        return drawing.figure_of(
+            self.scene_shown, np.array([(0, 0), size]) if size else self._extent()
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         scene, theme = self.scene_shown, colours()

@@ -300,16 +300,16 @@ def draw_legend(pen: Pen, scene: CanvasScene) -> None:
             _draw_entry(pen, text, stroke, left, MARGIN + 5 + line * (row + 0.5))
 
 
-def figure_of(scene: CanvasScene) -> Figure:
-    """Return what is in view, cut to the photo, at a size that does not depend on the window's."""
+def figure_of(scene: CanvasScene, bounds: Array) -> Figure:
+    """Return what is in view of a rectangle (2, 2) of the data, whatever the window's size."""
     view = scene.viewport
-    low, high = np.zeros(2), view.size
+    shown = np.clip(bounds, *np.sort(view.corners, axis=0))
+    width, height, margin = _FIGURE_SIDE, 0.7 * _FIGURE_SIDE, 90.0
     if scene.picture:
-        low, high = np.clip(view.to_screen([(0, 0), scene.picture.size]), 0, view.size)
-    factor = _FIGURE_SIDE / float((high - low).max())
-    width, height = np.maximum(factor * (high - low), 1).tolist()
-    x, y = view.to_data((low + high) / 2).tolist()
-    view = replace(view, width=width, height=height, x=x, y=y, zoom=view.zoom * factor)
+        sides = np.ptp(view.to_screen(shown), axis=0)
+        width, height, margin = *np.maximum(_FIGURE_SIDE * sides / sides.max(), 16).tolist(), 0
+    view = replace(view, width=width, height=height, margin=margin, picture=None).fitting(shown)
+    view = replace(view, picture=scene.viewport.picture)
     scene = replace(scene, viewport=view, selection=NO_SELECTION)
     return Figure(width, height + _FOOTER * bool(scene.picture), partial(_draw_figure, scene))
 

@@ -125,7 +125,7 @@ class Gestures(QObject):
                 _SLIP if press.point is None else _SLIP_ON_POINT
             ):
                 return
-            self._start_drag(press)
+            self._start_drag(press, position)
         view, last = self._navigator.viewport, press.last
         if press.drag is _Drag.STROKE and math.dist(position, last) < _STROKE_STEP:
             return
@@ -222,7 +222,7 @@ class Gestures(QObject):
         distances = np.hypot(*(view.to_screen(points[near]) - position).T)
         return int(near[distances.argmin()]) if (distances <= reach).any() else None
 
-    def _start_drag(self, press: _Press) -> None:
+    def _start_drag(self, press: _Press, position: Array) -> None:
         model, self._is_adding = self._model, False
         if self.ruler is None and press.shift:
             press.drag = _Drag.BOX
@@ -237,7 +237,8 @@ class Gestures(QObject):
             model.add_points(self._navigator.viewport.to_data(press.start), press)
         else:
             press.drag = _Drag.VIEW
-            self._navigator.start_pan(QPointF(*press.start))
+            self._navigator.pan(position - press.start)
+            self._navigator.start_pan(QPointF(*position))
 
     def _click(self, press: _Press) -> None:
         model, at = self._model, press.start

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QScrollArea,
-    QSizePolicy,
     QTabWidget,
     QTextBrowser,
     QWidget,
@@ -247,9 +246,9 @@ class _FitsPanel(QScrollArea):
         for method, action in self._comparisons.items():
             action.setChecked(method in ellipse.methods)
             action.setEnabled(method != ellipse.method)
-        self._scatter[0].setVisible(bool(comparison and comparison.is_scatter))
+        self._scatter[0].setVisible(is_scatter := bool(comparison and comparison.is_scatter))
         self._cancelled[0].setVisible(is_stopped)
-        methods = () if is_stopped else ellipse.methods
+        methods = ellipse.methods[: 0 if is_stopped else 1 if is_scatter else None]
         for card, method in zip(self._cards, methods, strict=False):
             card.show_fit(method, fitted, size)
         for index, card in enumerate(self._cards):
@@ -262,13 +261,11 @@ class _Card(QWidget):
     def __init__(self, *, chosen: bool) -> None:
         super().__init__()
         self._chosen = chosen
-        self._swatch, self._title, self._assumption = _Swatch(), label(bold=True), label(faint=True)
+        self._swatch, self._title = _Swatch(), label(bold=True)
         self._warning = label(faint=not chosen, wrap=True)
         self._wait, self._formula = label(), label(bold=chosen)
-        self._notes = label(faint=True, wrap=True)
+        self._assumption, self._notes = label(faint=True, wrap=True), label(faint=True, wrap=True)
         self._colour_warning()
-        for text in (self._assumption, self._formula):
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         grid, right = QGridLayout(), Qt.AlignmentFlag.AlignRight
         grid.setVerticalSpacing(1)
         grid.setHorizontalSpacing(GAP + 2)

@@ -18,7 +18,6 @@ from pcadesk.gui.contrast import ContrastButton
 from pcadesk.gui.controls import column, label, panel, row, rule, tool_button
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.commands import ACTIONS, EllipseCommands
-from pcadesk.gui.ellipse.drawing import figure_of
 from pcadesk.gui.ellipse.generator import GeneratorPanel
 from pcadesk.gui.ellipse.gestures import FIND, PAN, Gestures
 from pcadesk.gui.ellipse.photos import PhotoStrip, ScaleForm
@@ -45,7 +44,7 @@ class EllipseTab(QWidget):
         self._table = ResultTable(model, [actions[name] for name in _RESULT_MENU])
         self._summary = SummaryPanel(model, self._table)
         figures = (
-            FigureSpec("Canvas", "&Ellipses", lambda: figure_of(canvas.scene_shown)),
+            FigureSpec("Canvas", "&Ellipses", canvas.figure),
             FigureSpec("Sizes", "Plot of &Sizes", self._plot_of_sizes),
         )
         add_figure_actions(figures, actions, ELLIPSE, model, self)
@@ -128,7 +127,11 @@ class EllipseTab(QWidget):
     def _on_model_changed(self) -> None:
         """With a photo the table is there from the start, so that it never moves the photo."""
         state = self._model.state
-        self._results.setVisible(bool(state.photos) or len(state.ellipses) > 1)
+        rows, line = len(state.ellipses), self._table.verticalHeader().defaultSectionSize()
+        is_large = bool(state.photos) or rows > 5
+        self._results.setVisible(is_large or rows > 1)
+        self._summary.setVisible(is_large)
+        self._results.setMaximumHeight(self.maximumHeight() if is_large else (rows + 2) * line)
 
 
 class _EllipseToolbar(QWidget):
