@@ -291,13 +291,14 @@ def draw_scale_bar(pen: Pen, scene: CanvasScene, left: float, bottom: float) -> 
 
 
 def draw_legend(pen: Pen, scene: CanvasScene) -> None:
+    """Draw it at the bottom right, where neither principal axis ever points."""
     if entries := _legend_entries(scene, pen.theme):
         metrics = pen.painter.fontMetrics()
         width, line = max(map(metrics.horizontalAdvance, entries)) + 54, metrics.height() + 2
-        left = scene.viewport.width - MARGIN - width
-        pen.plate(QRectF(left, MARGIN, width, line * len(entries) + 10))
+        left, top = (scene.viewport.size - (width + MARGIN, line * (len(entries) + 2))).tolist()
+        pen.plate(QRectF(left, top, width, line * len(entries) + 10))
         for row, (text, stroke) in enumerate(entries.items()):
-            _draw_entry(pen, text, stroke, left, MARGIN + 5 + line * (row + 0.5))
+            _draw_entry(pen, text, stroke, left, top + 5 + line * (row + 0.5))
 
 
 def figure_of(scene: CanvasScene, bounds: Array) -> Figure:
@@ -307,7 +308,7 @@ def figure_of(scene: CanvasScene, bounds: Array) -> Figure:
     width, height, margin = _FIGURE_SIDE, 0.7 * _FIGURE_SIDE, 90.0
     if scene.picture:
         sides = np.ptp(view.to_screen(shown), axis=0)
-        width, height, margin = *np.maximum(_FIGURE_SIDE * sides / sides.max(), 16).tolist(), 0
+        (width, height), margin = np.maximum(_FIGURE_SIDE * sides / sides.max(), 16).tolist(), 0
     view = replace(view, width=width, height=height, margin=margin, picture=None).fitting(shown)
     view = replace(view, picture=scene.viewport.picture)
     scene = replace(scene, viewport=view, selection=NO_SELECTION)

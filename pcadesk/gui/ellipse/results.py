@@ -317,4 +317,5 @@ def _is_doubtful(fitted: Fitted) -> bool:
 
 
 def _alignment(key: str) -> Qt.AlignmentFlag:
-    return RIGHT if key in MEASURES or key == "count" else _LEFT
+    middle = Qt.AlignmentFlag.AlignCenter
+    return RIGHT if key in MEASURES else middle if key in ("fit", "count") else _LEFT

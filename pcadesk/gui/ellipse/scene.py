@@ -16,7 +16,7 @@ from pcadesk.core.ellipse import Ellipse, EllipseFit
 from pcadesk.core.rasters import Patch
 from pcadesk.document.image_set import PixelSize
 from pcadesk.files.photos import DecodedPhoto
-from pcadesk.gui.painting import opacity_of, to_qimage
+from pcadesk.gui.painting import image_like
 from pcadesk.gui.viewport import Viewport
 from pcadesk.model.ellipse.fitter import Fitted
 
@@ -135,12 +135,10 @@ def runs(indices: Array) -> Array:
 
 
 def photo_tile(picture: DecodedPhoto, contrast: Contrast | None, patch: Patch) -> Tile:
-    colours = (contrast or picture.contrast).colours(picture.raster.values(patch))
-    colours = ~colours if picture.images.white_is_zero else colours
     alpha = picture.alpha.values(patch) if picture.alpha else None
-    opacity = None if alpha is None else opacity_of(alpha, picture.pixels.dtype)
+    values, contrast = picture.raster.values(patch), contrast or picture.contrast
     corners = patch.step * np.array([[patch.left, patch.top], [patch.right, patch.bottom]])
-    return Tile(to_qimage(colours, opacity, picture.images.profile), corners)
+    return Tile(image_like(picture.images, values, contrast, alpha), corners)
 
 
 def overview(picture: DecodedPhoto, contrast: Contrast | None, longest: int) -> Tile:
