@@ -1,4 +1,4 @@
-"""Reading and writing images, against Pillow, OpenCV and tifffile."""
+"""Reading and writing images, against Pillow, OpenCV and each format's own library."""
 
 import os
 import shutil
@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import h5py
 import numpy as np
 import tifffile
 from PIL import Image, ImageOps
+from spectral.io import envi
 
 from benchmarks.measure import (
     DATA,
@@ -129,6 +131,19 @@ def stack(folder, count, **options):
     return reading(path, peers)
 
 
+def envi_cube(folder):
+    path = str(folder / "cube.hdr")
+    envi.save_image(path, np.moveaxis(noisy_frames(200, 512), 0, -1), interleave="bil")
+    return reading(path, {"Spectral Python": lambda: envi.open(path).load(dtype=np.uint16)})
+
+
+def hdf5_stack(folder):
+    path = folder / "stack.h5"
+    with h5py.File(path, "w") as root:
+        root.create_dataset("frames", data=noisy_frames(100, 512), compression="gzip")
+    return reading(path, {"h5py": lambda: h5py.File(path)["frames"][()]})
+
+
 def writing_photo(path, megapixels, *settings):
     pixels = photo_pixels(megapixels)
     images = ImageSet(pixels[np.newaxis], ("photo",))
@@ -173,6 +188,8 @@ CASES = {
     "Read a folder of 40 photos": photo_folder,
     "Read a 1 GB stack": lambda folder: stack(folder, 2000, imagej=True, metadata={"axes": "TYX"}),
     "Read a 100 MB deflated stack": lambda folder: stack(folder, 200, compression="zlib"),
+    "Read a 100 MB ENVI cube": envi_cube,
+    "Read a 50 MB deflated HDF5 stack": hdf5_stack,
     "Write a 50 MP PNG": lambda folder: writing_photo(folder / "photo.png", 50),
     "Write a 50 MP JPEG": lambda folder: writing_photo(folder / "photo.jpg", 50, *FULL_COLOUR),
     "Write a 50 MP TIFF": lambda folder: writing_photo(

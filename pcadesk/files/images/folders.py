@@ -51,21 +51,11 @@ def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> lis
             files += _walk(path, name and f"{name}/", set(ignored), bool(ignored), progress)
         else:
             files.append(ListedFile(path, name or _printable(path.name), asked_for=True))
-    return _with_envi_data(files)
-
-
-def _with_envi_data(files: list[ListedFile]) -> list[ListedFile]:
-    """Put each ENVI data file in the place of its header, once."""
+    # An ENVI data file is read in the place of its header, and under that name.
     data = {file: envi_data(file.path) for file in files if file.name[-4:].lower() == ".hdr"}
-    if not (paired := set(data.values()) - {None}):
-        return files
-    return [
-        ListedFile(path, file.name.removesuffix(file.path.name) + path.name, file.asked_for)
-        if (path := data.get(file))
-        else file
-        for file in files
-        if file.path not in paired
-    ]
+    if paired := set(data.values()) - {None}:
+        return [f._replace(path=data.get(f) or f.path) for f in files if f.path not in paired]
+    return files
 
 
 def side_files(names: list[str]) -> set[str]:

@@ -1,8 +1,11 @@
 """Which format a file is in, judged by its first bytes, and the errors of reading one."""
 
 import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pcadesk.core.errors import InputError
 
@@ -149,6 +152,13 @@ def format_of(head: bytes, name: str = "", path: Path | None = None) -> FileForm
     if found and (found.reader or found.advice):
         return found
     return next((each for each in _FORMATS if name.lower().endswith(each.suffixes)), found)
+
+
+@cache
+def imported(name: str) -> Callable[..., Any]:
+    """Return a function such as "png.open_png". A format's libraries load only when needed."""
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
 def format_name(head: bytes) -> str | None:

@@ -81,8 +81,8 @@ def _is_own_numbers(member: Any) -> bool:
 
 
 def _is_image(member: Any) -> bool:
-    is_text = _text(member.attrs.get("MATLAB_class", "")) == "char"
-    return _is_own_numbers(member) and sum(side > 1 for side in member.shape) > 1 and not is_text
+    has_plane = _is_own_numbers(member) and sum(side > 1 for side in member.shape) > 1
+    return has_plane and _text(member.attrs.get("MATLAB_class", "")) != "char"
 
 
 def _choose(arrays: list[str], request: ReadRequest) -> str:

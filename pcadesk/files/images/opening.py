@@ -6,10 +6,8 @@ import re
 import struct
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -27,6 +25,7 @@ from pcadesk.files.images.formats import (
     UnreadableFile,
     format_of,
     has_image_suffix,
+    imported,
     without_image_suffix,
 )
 from pcadesk.files.images.lazy import Decoded, ImageSpec, LazyImages, ReadRequest
@@ -103,18 +102,11 @@ def _read_header(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
         else:
             sentence = f"{name} is not an image in a format that PCA Desk reads."
         raise (UnreadableFile if is_named_image else NotAnImage)(sentence)
-    if not (found := _reader(kind.reader)(file, request)):
+    if not (found := imported(kind.reader)(file, request)):
         raise EOFError
     for images in found:
         check_size(name, images.spec.shape(images.count), images.spec.dtype, on_disk=True)
     return found
-
-
-@cache
-def _reader(name: str) -> Callable[[BinaryIO, ReadRequest], list[LazyImages]]:
-    """Import a format's libraries only when a file needs them."""
-    module, _, function = name.partition(".")
-    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
 def open_pcaz(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:

@@ -20,7 +20,7 @@ from pcadesk.document.image_set import AxisPositions, ImageSet, PixelSize, Steps
 from pcadesk.files.images.axes import arrange, arrange_unnamed
 from pcadesk.files.images.blocks import RawArray, blocks_of
 from pcadesk.files.images.calibration import escaped, pixel_size, size_in_metres, usual_unit
-from pcadesk.files.images.formats import MalformedFile, NotAnImage, envi_header
+from pcadesk.files.images.formats import MalformedFile, NotAnImage, UnreadableFile, envi_header
 from pcadesk.files.images.lazy import (
     Decoded,
     ImageSpec,
@@ -56,7 +56,7 @@ def open_npy(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     if 0 in arrange_unnamed(shape, request.name, None).samples and not is_fortran:
         raw, notes = _whole_frames(raw, file, request.name)
     arrangement = arrange_unnamed(raw.shape, request.name, request.axis)
-    has_alpha = shape[-1] == 4 and arrangement.channels == (len(shape) - 1,)
+    has_alpha = dtype == np.uint8 and shape[-1] == 4 and arrangement.channels == (len(shape) - 1,)
     header = image_header(notes=notes)
     return [array_images(request, arrangement, dtype, raw, header, has_alpha=has_alpha)]
 
@@ -117,6 +117,8 @@ def open_envi(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     positions = {letters.index("C"): bands} if bands else {}
     arrangement = arrange(shape, letters, request.name, request.axis)
     raw = RawArray(layout.offset, shape, dtype)
+    if file.seek(0, os.SEEK_END) < raw.offset + raw.nbytes:
+        raise UnreadableFile(f"The data of {request.name} is shorter than its header says.")
     return [array_images(request, arrangement, dtype, raw, header, positions=positions)]
 
 

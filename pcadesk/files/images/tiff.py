@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import imagecodecs
@@ -96,9 +95,9 @@ def _lazy_images(tiff: TiffFile, series: PageSeries, request: ReadRequest) -> La
             value_calibration=None if is_signed else values,
             white_is_zero=colours.white_is_zero,
             notes=series.notes,
-            files=_other_files(series, request.path),
+            files=series.other_files,
         )
-    source = _source(series, header.files)
+    source = _source(series)
     if colours.convert:  # It gives the samples of each pixel as the last axis.
         source = partial(_converted, series, source, colours)
         kept = [axis for axis, letter in enumerate(letters) if letter != "S"]
@@ -143,13 +142,6 @@ def _labels(imagej: dict[str, Any], count: int) -> tuple[str, ...]:
     # Where the channels of an image are labelled differently, the labels name the channels.
     names = lines[::pages]
     return tuple(names) if all(lines[page::pages] == names for page in range(pages)) else ()
-
-
-def _other_files(series: PageSeries, own: Path | None) -> tuple[Path, ...]:
-    names = dict.fromkeys(page.parent.filehandle.name for page in series.pages)
-    if own is None or len(names) < 2:
-        return ()
-    return tuple(own.with_name(name) for name in names if name != own.name)
 
 
 def _name_of(code: object) -> object:
@@ -268,13 +260,17 @@ def _converted(
     return result
 
 
-def _source(series: PageSeries, other_files: tuple[Path, ...]) -> RawArray | ArrayReader:
+def _source(series: PageSeries) -> RawArray | ArrayReader:
     """Return where the values lie if they can be read or mapped in one go, or else a decoder."""
     key, grid = series.key, series.grid
     dtype = key.dtype.newbyteorder(key.parent.byteorder)
     if series.start is not None:
         return RawArray(series.start, series.shape, dtype)
-    if key.is_final and not other_files and (len(key.dataoffsets) == 1 or _all_in_one_run(series)):
+    if (
+        key.is_final
+        and not series.other_files
+        and (len(key.dataoffsets) == 1 or _all_in_one_run(series))
+    ):
         starts = [page.dataoffsets[0] for page in series.pages]
         raw, steps = RawArray(starts[0], series.shape, dtype), set(np.diff(starts).tolist())
         if steps <= {key.nbytes}:
@@ -303,8 +299,7 @@ def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progre
         file.seek(0)
         return imagecodecs.tiff_decode(file.read()).reshape(shape)[within]
     samples = np.zeros((len(pages), *key.shaped), key.dtype)
-    is_one_file = all(page.parent is key.parent for page in pages)
-    threads = is_one_file and key.nbytes > THREAD_WORTHY_BYTES and not key.is_contiguous
+    threads = not series.other_files and key.nbytes > THREAD_WORTHY_BYTES and not key.is_contiguous
 
     def read_page(index: int, progress: Progress) -> None:
         page, out = pages[index], samples[index]

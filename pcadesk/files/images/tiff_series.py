@@ -71,6 +71,8 @@ class PageSeries:
     """The attributes of OME's Pixels element."""
     notes: tuple[str, ...] = ()
     has_gaps: bool = False
+    other_files: tuple[Path, ...] = ()
+    """The files of the same acquisition, which are read along with this one."""
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -305,9 +307,11 @@ def _ome_series(tiff: TiffFile, file: BinaryIO, request: ReadRequest) -> list[Pa
 
     with open_file(file, request, omexml=ElementTree.tostring(root, "unicode")) as described:
         found = [_from_tifffile(each) for each in described.series if each.kind == "ome"]
-    if len(found) != len(stated):
-        return found
-    return [replace(series, ome=pixels) for series, pixels in zip(found, stated, strict=True)]
+    others = tuple(request.path.parent / name for name in sorted(names - {own}) if request.path)
+    return [
+        replace(series, ome=stated[at] if len(found) == len(stated) else {}, other_files=others)
+        for at, series in enumerate(found)
+    ]
 
 
 def _ome_root(page: Any, request: ReadRequest) -> tuple[ElementTree.Element | None, str]:
@@ -341,17 +345,19 @@ def _micromanager_series(
     """Go by Micro-Manager's index of planes, or by its names for files of one plane."""
     first, path = tiff.pages.first, request.path
     if path and len(layouts) == 1 and path.name.startswith("img_"):
-        planes = {}
-        for place, each in _separate_files(request.given()).get(path, {}).items():
-            with TiffFile(each) as one:
-                planes[place] = one.pages.first
-        return [_from_planes(planes)] if planes else []
+        files = _separate_files(request.given()).get(path, {})
+        planes: dict[_Place, Any] = dict.fromkeys(files)
+        for place, each in files.items():
+            with suppress(ValueError, LookupError, struct.error), TiffFile(each) as one:
+                planes[place] = one.pages.first  # That of a damaged file stays missing.
+        others = tuple(each for each in files.values() if each != path)
+        return [replace(_from_planes(first, planes), other_files=others)] if files else []
     index = (tiff.micromanager_metadata or {}).get("IndexMap") if first.is_micromanager else None
     positions: dict[int, dict[_Place, Any]] = {}
     for number, (c, z, t, position, offset) in enumerate([] if index is None else index.tolist()):
         if offset in layouts and (page := _frame(first, number, offset)) is not None:
             positions.setdefault(position, {})[t, z, c] = page
-    return [_from_planes(planes) for planes in positions.values()]
+    return [_from_planes(first, planes) for planes in positions.values()]
 
 
 @lru_cache(1)
@@ -365,9 +371,8 @@ def _separate_files(given: frozenset[Path]) -> dict[Path, dict[_Place, Path]]:
     return {path: run for run in several for path in run.values()}
 
 
-def _from_planes(planes: dict[_Place, Any]) -> PageSeries:
-    key, axes = next(iter(planes.values())).keyframe, [*map(set, zip(*planes, strict=True))]
-    times, depths, channels = map(sorted, axes)
+def _from_planes(key: Any, planes: dict[_Place, Any]) -> PageSeries:
+    times, depths, channels = axes = [sorted(set(axis)) for axis in zip(*planes, strict=True)]
     pages = [planes.get((t, z, c)) for t in times for z in depths for c in channels]
     return PageSeries(key, (*map(len, axes), *key.shape), "TZC" + key.axes, pages)
 

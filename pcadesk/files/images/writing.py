@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -22,6 +21,7 @@ from pcadesk.files.images.formats import (
     HEAD_BYTES,
     format_name,
     has_image_suffix,
+    imported,
     without_image_suffix,
 )
 from pcadesk.files.images.lazy import ImageSpec, opaque
@@ -81,7 +81,8 @@ def write_blocks(
     `like` gives the shape and all else but the values and their type. The blocks come in order.
     Each is some whole images (m, h, w[, c]), or some rows (1, r, w[, c]) of one image.
     """
-    path, (first, rest) = Path(path), _peek(blocks)
+    path, first = Path(path), next(blocks := iter(blocks))
+    rest = chain([first], blocks)
     if first.dtype != like.pixels.dtype:
         like = replace(like, pixels=np.broadcast_to(np.zeros((), first.dtype), like.pixels.shape))
     is_file = has_image_suffix(path.name) or (path.suffix and len(like.pixels) == 1)
@@ -108,8 +109,7 @@ def strip_private(data: bytes, name: str = "The image") -> bytes:
     """
     images, kind = decode_image(data, name), format_name(data[:HEAD_BYTES])
     if kind in ("PNG", "JPEG"):
-        module = import_module(f"{__package__}.{kind.lower()}")
-        return getattr(module, f"strip_{kind.lower()}")(data)
+        return imported("png.strip_png" if kind == "PNG" else "jpeg.strip_jpeg")(data)
     if kind in ("NumPy", "PCAZ"):  # They have no place for such things.
         return data
     suffix = ".npy" if images.pixels.itemsize == 8 else _lossless_suffix("", images)
@@ -121,11 +121,6 @@ def _blocks(images: ImageSet) -> Iterable[Array]:
     pixels = images.pixels
     is_photo = isinstance(pixels, np.ndarray) and len(pixels) == 1 and pixels[0, 0, 0].size <= 4
     return [pixels] if is_photo else blocks_of(pixels)
-
-
-def _peek(blocks: Iterable[Array]) -> tuple[Array, Iterator[Array]]:
-    first = next(rest := iter(blocks))
-    return first, chain([first], rest)
 
 
 def _counted(like: ImageSet, blocks: Iterable[Array], progress: Progress) -> Iterator[Array]:
@@ -157,8 +152,7 @@ def _write(
     blocks: Iterable[Array],
     progress: Progress,
 ) -> None:
-    module, _, function = chosen.writer.partition(".")
-    write = getattr(import_module(f"{__package__}.{module}"), function)
+    write = imported(chosen.writer)
     like = like if chosen.alpha else replace(like, alpha=None)
     if chosen.stacks:
         write(file, like, _counted(like, blocks, progress))

@@ -56,7 +56,7 @@ def test_an_envi_header_may_be_as_people_save_it(tmp_path, encoding, header, dat
 def test_half_of_an_envi_pair_is_refused(tmp_path, noise):
     envi.save_image(str(tmp_path / "a.hdr"), noise(6, 7, 5), ext=".dat")
     os.truncate(tmp_path / "a.dat", 100)
-    with pytest.raises(InputError, match=r"a.dat is damaged: it is cut short"):
+    with pytest.raises(InputError, match=r"data of a.hdr is shorter than its header says"):
         read_images(tmp_path / "a.hdr")
     (tmp_path / "a.dat").rename(tmp_path / "points.dat")
     with pytest.raises(InputError, match="no data file is beside it"):

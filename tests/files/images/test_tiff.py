@@ -279,6 +279,10 @@ def test_the_axes_of_an_npy_go_by_their_lengths(noise, stored, axis, shape):
     assert npy(noise(*stored), axis).pixels.shape == shape
 
 
+def test_the_fourth_band_of_a_deep_npy_is_no_alpha(noise):
+    assert npy(noise(6, 7, 4, dtype="f4")).pixels.shape == (1, 6, 7, 4)
+
+
 def test_an_npy_may_be_in_any_order_of_axes_and_bytes(noise):
     frames = noise(5, 6, 7, dtype="f4")
     assert_array_equal(npy(np.asfortranarray(frames.astype(">f4"))).pixels, frames, strict=True)

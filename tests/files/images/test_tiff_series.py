@@ -79,6 +79,11 @@ def test_one_file_of_a_split_stack_gives_only_its_own_planes(tmp_path, split, ex
     assert images.notes == (f"8.ome.tif holds {words} that its header promises.",)
 
 
+def test_the_files_of_incomplete_frames_are_not_read_again(tmp_path):
+    write_ome(tmp_path, lambda t, c: (t < 4 or c == 0) and f"{t}_{c}.ome.tif")
+    assert_array_equal(read_images(tmp_path).pixels, EXPECTED[:4])
+
+
 def test_an_acquisition_that_stopped_within_a_frame_gives_its_whole_frames(tmp_path):
     write_ome(tmp_path, lambda t, c: (t, c) != (5, 1) and "a.ome.tif", promised=100)
     images = read_images(tmp_path / "a.ome.tif")
@@ -133,6 +138,11 @@ def test_micro_managers_files_of_one_plane_keep_their_channels(tmp_path, pattern
     for t, c in np.ndindex(6, 2):
         tifffile.imwrite(tmp_path / pattern.format(t=t, c=c), MOVIE[t, c])
     assert_array_equal(read_images(tmp_path).pixels, EXPECTED)
+    for t in (0, 5):
+        (tmp_path / pattern.format(t=t, c=1)).write_bytes(b"")
+    images = read_images(tmp_path)
+    assert_array_equal(images.pixels, EXPECTED[1:5])
+    assert "4 of the 6 frames" in images.notes[0]
 
 
 def test_micro_managers_index_serves_where_a_crash_left_no_description(tmp_path):
