@@ -13,9 +13,8 @@ from pcadesk.core.wording import typed_number
 from pcadesk.document.denoising import STRENGTHS, denoise
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.denoised import write_denoised
-from pcadesk.files.images import list_image_files
-
-_SUFFIXES = (".tif", ".tiff", ".npy")
+from pcadesk.files.images import EXPORT_SUFFIXES, list_image_files
+from pcadesk.files.results import FLOAT_SUFFIXES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         type=Path,
         metavar="OUT",
-        help="the .tif or .npy file to write, or with --each the folder",
+        help="the file to write, such as clean.tif, or with --each the folder",
     )
     parser.add_argument(
         "--each", action="store_true", help="treat the files one by one, and not as one stack"
@@ -54,11 +53,6 @@ def run(arguments: argparse.Namespace) -> None:
         report: dict[str, object] = {
             "files": [_denoise_one(arguments, [path], jobs[path]) for path in jobs]
         }
-    elif output.suffix.lower() not in _SUFFIXES:
-        raise InputError(
-            f"Cannot write {output}: the result is float32, so name a .tif or .npy file, "
-            "or add --each for a folder."
-        )
     elif not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: its folder does not exist.")
     else:
@@ -92,6 +86,8 @@ def _denoise_one(
 ) -> dict[str, object]:
     images = read_inputs(argparse.Namespace(**vars(arguments) | {"paths": paths}))
     refuse_overwriting_any([output], images.files)
+    if output.suffix.lower() not in (FLOAT_SUFFIXES if len(images.names) > 1 else EXPORT_SUFFIXES):
+        raise InputError(f"Cannot write {output}: name a .tif file, or add --each for a folder.")
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

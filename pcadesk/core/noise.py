@@ -1,21 +1,21 @@
-"""Choosing k by noise.
+"""The number of components above the noise, by the optimal hard threshold (Gavish and Donoho 2014).
 
-Gavish and Donoho's threshold takes the noise to be the same everywhere. Shot noise, bleaching and
-damaged frames break that, so the components above it are candidates, and each is then held against
-the noise of the frames and pixels that it lives in.
+The threshold takes the noise to be the same everywhere. Shot noise, bleaching, spikes and damaged
+frames break that. So the components above it are only candidates, and each is then compared with
+the noise of the frames and pixels that it occupies.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.pca import PCA, decompose, residual_shares, singular_values
+from pcadesk.core.pca import PCA, decompose, eigenpairs, residual_shares, singular_values
 from pcadesk.core.progress import Progress, silent, subprogress
 
-LARGEST_EXACT = 3000  # Past this short side, the median σ is estimated from a part of the data.
-_PART = (1500, 15000)  # That part's short and long side.
+SUBSAMPLE = (400, 4000)
+"""Past this short side, the median σ comes from a subsample with this short and long side."""
 _MARGIN = 1.2  # In variance. Even noise lets nothing pass the threshold at less than 4/3.
 _FEWEST = 8  # Samples or pixels from which uneven noise can be told from signal.
 
@@ -30,43 +30,42 @@ class Signal:
 
 
 def noise_rank(data: Array, pca: PCA, progress: Progress = silent) -> int:
-    """Return the least k that keeps every pattern above the noise. `pca` may hold any number."""
+    """Return how many patterns stand above the noise. `pca` may hold any number of components."""
     return _rank_without_damage(find_signal(data, pca, len(data), progress).pca)
 
 
-def find_signal(data: Array, pca: PCA, most: int, progress: Progress) -> Signal:
-    """Return the components up to the noise threshold, but no more than `most`."""
-    pca = _candidates(data, pca, most, subprogress(progress, 0, 0.7))
+def find_signal(data: Array, pca: PCA, max_rank: int, progress: Progress) -> Signal:
+    """Return the components above the noise, among the first `max_rank`."""
+    threshold = _threshold(data, pca, subprogress(progress, 0, 0.3)) if pca.norm else math.inf
+    pca = _components_above(threshold, data, pca, max_rank, subprogress(progress, 0.3, 0.7))
     by_sample, by_pixel = residual_shares(data, pca, subprogress(progress, 0.7, 0.9))
+    pca = _without_spikes(pca)
     k = _last_above_noise(pca, by_sample, by_pixel, subprogress(progress, 0.9, 1))
-    for scores in pca.scores.T[k:]:
-        by_sample += _shares(scores, pca.norm)
+    k = min(k, int(np.count_nonzero(pca.singular_values > threshold)))
+    by_sample += _shares(pca.scores[:, k:], pca.norm).sum(axis=1)
     progress(1.0)
     return Signal(pca.leading(k), by_sample)
 
 
-def _candidates(data: Array, pca: PCA, most: int, progress: Progress) -> PCA:
-    """Return the components above Gavish and Donoho's threshold, computing any that are missing."""
-    if pca.norm == 0:
-        return pca
-    n, d = len(data), len(pca.mean)
-    if min(n, d) > LARGEST_EXACT:
-        spectrum, median = pca.spectrum, _estimated_median(data, pca, subprogress(progress, 0, 0.5))
+def _threshold(data: Array, pca: PCA, progress: Progress) -> float:
+    """Return Gavish and Donoho's threshold on σ for an unknown level of noise."""
+    short, long = sorted((len(data) - pca.centred, len(pca.mean)))
+    if short > SUBSAMPLE[0]:
+        median = _subsample_noise(data, pca, progress) * _unit_median(short, long)
+    elif pca.spectrum is None:
+        median = _median(singular_values(data, pca.centred, progress), short)
     else:
-        spectrum = pca.spectrum
-        if spectrum is None:
-            spectrum = singular_values(data, pca.centred, subprogress(progress, 0, 0.5))
-        median = _median(spectrum, min(n - pca.centred, d))
-    short, long = sorted((n - pca.centred, d))
-    threshold = float(np.polyval([0.56, -0.95, 1.82, 1.43], short / long)) * median
-    if spectrum is not None:
-        most = min(most, int(np.count_nonzero(spectrum > threshold)))
-    start = 0.5
-    while pca.k < most and not pca.complete and (pca.singular_values > threshold).all():
-        k = most if spectrum is not None else min(most, max(50, 4 * pca.k))
-        stage, start = subprogress(progress, start, (1 + start) / 2), (1 + start) / 2
-        pca = decompose(data, k, center=pca.centred, progress=stage)
-    return pca.leading(min(most, int(np.count_nonzero(pca.singular_values > threshold))))
+        median = _median(pca.spectrum, short)
+    return _omega(short, long) * median
+
+
+def _omega(short: int, long: int) -> float:
+    return float(np.polyval([0.56, -0.95, 1.82, 1.43], short / long))
+
+
+def _unit_median(short: int, long: int) -> float:
+    """Return the median σ of unit noise by the Marchenko–Pastur law, to about 1%."""
+    return math.sqrt(long - short / 3)
 
 
 def _median(spectrum: Array, possible: int) -> float:
@@ -80,27 +79,68 @@ def _median(spectrum: Array, possible: int) -> float:
     return float(np.median(np.pad(spectrum, (0, possible - len(spectrum)))))
 
 
-def _estimated_median(data: Array, pca: PCA, progress: Progress) -> float:
-    """Return the median σ that the noise in a random part of the data would give the whole."""
+def _subsample_noise(data: Array, pca: PCA, progress: Progress) -> float:
+    """Return the noise's standard deviation, from the spectrum of a fixed random subsample."""
     n, d = len(data), len(pca.mean)
     random = np.random.default_rng(0)
     frames, pixels = (
         np.sort(random.choice(size, min(size, wanted), replace=False))
-        for size, wanted in zip((n, d), _PART if n < d else _PART[::-1], strict=True)
+        for size, wanted in zip((n, d), SUBSAMPLE if n < d else SUBSAMPLE[::-1], strict=True)
     )
-    where = np.unravel_index(pixels, pca.sample_shape)
     chosen = np.empty((len(frames), len(pixels)), data.dtype)
     for row, frame in enumerate(frames):
         progress(0.2 * row / len(frames))
-        chosen[row] = data[frame][where]
+        chosen[row] = data[frame].take(pixels)
     spectrum = singular_values(chosen, pca.centred, subprogress(progress, 0.2, 1))
-    median = _median(spectrum, min(chosen.shape))
-    return median * _median_of_unit_noise(n, d) / _median_of_unit_noise(*chosen.shape)
+    short, long = sorted(chosen.shape)
+    # The patterns take a larger share of a subsample's spectrum, so they are left out.
+    k = int(np.count_nonzero(spectrum > _omega(short, long) * _median(spectrum, short)))
+    return _median(spectrum[k:], short - k) / _unit_median(short - k, long - k)
 
 
-def _median_of_unit_noise(n: int, d: int) -> float:
-    """Return the median σ of the Marchenko–Pastur law, to about 1%."""
-    return math.sqrt(max(n, d) - min(n, d) / 3)
+def _components_above(
+    threshold: float, data: Array, pca: PCA, max_rank: int, progress: Progress
+) -> PCA:
+    """Return the components above the threshold, computing any that are missing."""
+    start = 0.0
+    while pca.k < max_rank and not pca.complete and (pca.singular_values > threshold).all():
+        if pca.spectrum is None:
+            k = min(max_rank, max(50, 4 * pca.k))
+        else:
+            k = max_rank = min(max_rank, int(np.count_nonzero(pca.spectrum > threshold)))
+        if k > pca.k:
+            stage, start = subprogress(progress, start, (1 + start) / 2), (1 + start) / 2
+            pca = decompose(data, k, center=pca.centred, progress=stage)
+    return pca.leading(min(max_rank, int(np.count_nonzero(pca.singular_values > threshold))))
+
+
+def _without_spikes(pca: PCA) -> PCA:
+    """Return the components as they would be without the pixels that hold a spike.
+
+    Such a pixel has a component to itself, whose scores are large in only one or two frames.
+    """
+    leverage = np.einsum("kd,kd->d", pca.components, pca.components)
+    lone = np.flatnonzero(leverage > max(0.2, 4 * np.median(leverage)))
+    if len(pca.scores) <= _FEWEST or len(lone) == 0:
+        return pca
+    directions = pca.scores / pca.singular_values
+    energies = np.sort((directions @ pca.components[:, lone]) ** 2, axis=0)
+    spikes = lone[energies[-2:].sum(axis=0) > 0.6 * energies.sum(axis=0)]
+    if len(spikes) == 0:
+        return pca
+    relative = pca.singular_values / pca.norm
+    rows = pca.components * relative[:, np.newaxis]
+    rows[:, spikes] = 0
+    values, turn = eigenpairs(rows @ rows.T)
+    kept = values > 1e-12 * relative[0] ** 2
+    sigma, turn = np.sqrt(values[kept]), turn[:, kept]
+    return replace(
+        pca,
+        components=(turn / sigma).T @ rows,
+        singular_values=sigma * pca.norm,
+        scores=directions @ turn * (sigma * pca.norm),
+        spectrum=None,
+    )
 
 
 def _last_above_noise(pca: PCA, by_sample: Array, by_pixel: Array, progress: Progress) -> int:
@@ -113,7 +153,7 @@ def _last_above_noise(pca: PCA, by_sample: Array, by_pixel: Array, progress: Pro
         in_rows = _shares(pca.scores[:, index], pca.norm)
         return in_rows, _shares(pca.components[index], 1.0) * in_rows.sum()
 
-    # All that is not yet known to be signal counts as noise.
+    # Each candidate counts as noise until it has passed one of two tests.
     rows, columns = by_sample.copy(), by_pixel.copy()
     for index in range(pca.k):
         progress(index / pca.k / 2)
@@ -127,11 +167,11 @@ def _last_above_noise(pca: PCA, by_sample: Array, by_pixel: Array, progress: Pro
         share = in_rows.sum()
         other_rows = np.maximum(rows - in_rows, by_sample)
         other_columns = np.maximum(columns - in_columns, by_pixel)
-        # Independent noise of any unevenness has no σ far above its longest row plus column.
-        towers = share > _MARGIN * (other_rows.max() ** 0.5 + other_columns.max() ** 0.5) ** 2
+        # However uneven, independent noise has no σ far above its largest row and column norms.
+        dominant = share > _MARGIN * (other_rows.max() ** 0.5 + other_columns.max() ** 0.5) ** 2
         # Scaled to the same variance in each row and column, it has none above √n + √d.
-        evened = _ratio_sum(in_rows, rows) * _ratio_sum(in_columns, columns) * rows.sum() / share
-        if towers or evened > _MARGIN * (n**0.5 + d**0.5) ** 2:
+        whitened = _ratio_sum(in_rows, rows) * _ratio_sum(in_columns, columns) * rows.sum() / share
+        if dominant or whitened > _MARGIN * (n**0.5 + d**0.5) ** 2:
             rows, columns, n, d = other_rows, other_columns, n - 1, d - 1
             last = index + 1
     return last

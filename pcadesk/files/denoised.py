@@ -7,19 +7,26 @@ import numpy as np
 
 from pcadesk import __version__
 from pcadesk.core.progress import Progress, silent
+from pcadesk.core.quality import round_for
 from pcadesk.document.denoising import Denoised
 from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images import write_images
+from pcadesk.files.results import FLOAT_SUFFIXES
 
 
 def write_denoised(
     path: Path, images: ImageSet, denoised: Denoised, progress: Progress = silent
 ) -> None:
-    """Write float32 pixels with the source's axes and calibration, and a record of the step."""
+    """Write float32 pixels with the source's axes and calibration, and a record of the step.
+
+    A format without floats, such as PNG, gets the depth of the source.
+    """
     record = f"Denoised by PCA Desk {__version__} at strength {denoised.strength:g}."
-    alpha = images.alpha
-    if alpha is not None:  # Among floats, 1 is opaque.
+    pixels, alpha, depth = denoised.pixels, images.alpha, images.pixels.dtype.newbyteorder("=")
+    if path.suffix.lower() not in FLOAT_SUFFIXES:
+        pixels = round_for(pixels.copy(), depth).astype(depth)
+    elif alpha is not None:  # Among floats, 1 is opaque.
         alpha = alpha / np.float32(np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1)
     history = (*images.history, f"{record} {denoised.summary}")
-    result = replace(images, pixels=denoised.pixels, alpha=alpha, history=history, pcaz_bytes=None)
+    result = replace(images, pixels=pixels, alpha=alpha, history=history, pcaz_bytes=None)
     write_images(result, path, progress=progress)

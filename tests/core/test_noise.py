@@ -92,11 +92,19 @@ def test_black_images_have_no_components(shape, center):
 @pytest.mark.parametrize(("n", "d"), [(500, 900), (900, 500)])
 def test_the_components_at_hand_make_no_difference(monkeypatch, n, d, estimated, held):
     if estimated:
-        monkeypatch.setattr(noise, "LARGEST_EXACT", 400)
-        monkeypatch.setattr(noise, "_PART", (350, 600))
+        monkeypatch.setattr(noise, "SUBSAMPLE", (200, 600))
     random = np.random.default_rng(0)
     clean = 2000 + 10 * random.standard_normal((n, 60)) @ random.standard_normal((60, d))
     assert rank(with_noise(clean, 10), held) == 60
+
+
+@pytest.mark.parametrize("height", [1500, 4000, 60000])
+def test_spikes_add_no_component(height):
+    random = np.random.default_rng(0)
+    patterns = 6 * random.standard_normal((200, 15)) @ random.standard_normal((15, 1600))
+    stack = with_noise(1000 + patterns, 20).reshape(200, 40, 40)
+    stack.flat[random.choice(stack.size, 40)] += height
+    assert rank(stack, 50) == 15
 
 
 def test_a_large_stack_is_not_copied():

@@ -38,6 +38,19 @@ def test_a_clean_stack_has_none(r, shape, level, flashing):
     assert flagged(with_noise(clean_stack(r, *shape, flashing=flashing), level)) == []
 
 
+@pytest.mark.parametrize("counts", [0.3, 30])
+@pytest.mark.parametrize("width", [0.3, 1.5])
+def test_the_peaks_of_a_spectrum_are_not_damage(width, counts):
+    bands = np.arange(300)
+    lines = np.exp(-((bands[:, np.newaxis] - [40, 130, 250]) ** 2) / (2 * width**2))
+    maps = np.kron(np.random.default_rng(0).random((3, 4, 4)) ** 2, np.ones((9, 9)))
+    ground = np.exp(-bands / 200)[:, np.newaxis, np.newaxis]
+    cube = with_noise(counts * (ground + 25 * np.tensordot(lines, maps, 1)), "shot")
+    assert flagged(cube) == []
+    cube[90], cube[200] = cube.max(), np.random.default_rng(0).integers(0, 2000, (36, 36))
+    assert flagged(cube) == [90, 200]
+
+
 def test_dark_frames_that_have_their_noise_do_not_hide_each_other():
     clean = clean_stack(3, 60, 32)
     clean[20:25] = 0.8 * clean[20:25]

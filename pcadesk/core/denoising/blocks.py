@@ -16,10 +16,11 @@ from pcadesk.core.denoising.noise_model import (
 )
 from pcadesk.core.denoising.repair import Variance, filled, find_spikes, restore_events
 from pcadesk.core.denoising.stacks import denoise_planes
+from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, nth_subprogress
 
-_MOST_PLANES = 512
-_OVERLAPS = (16, 12, 12)
+_PICTURE_BLOCK, _STACK_BLOCK = (512, 384, 384), (512, 112, 112)
+_OVERLAP = 12
 
 
 class Step(NamedTuple):
@@ -45,9 +46,8 @@ def denoise_blocks(
     """
     by_channel = along_channels(pixels.shape)
     stacks, results = as_planes(pixels, by_channel), as_planes(out, by_channel)
-    t = stacks.shape[1]
-    side = 384 if t <= FEW_PLANES else 140
-    blocks = overlapping_blocks(stacks.shape[1:], (_MOST_PLANES, side, side), _OVERLAPS)
+    largest = _PICTURE_BLOCK if stacks.shape[1] <= FEW_PLANES else _STACK_BLOCK
+    blocks = overlapping_blocks(stacks.shape[1:], largest, _OVERLAP)
     jobs = [(index, block) for index in range(len(stacks)) for block in blocks]
     if not by_channel:
         jobs.sort(key=lambda job: job[1].part[0].start)
@@ -56,19 +56,18 @@ def denoise_blocks(
         stored, result = stacks[index][block.part], results[index :: len(stacks)][:, *block.part]
         values = as_floats(stored, no_data)
         gaps = np.isnan(values)
+        if np.fmax.reduce(np.abs(values), axis=None) > np.finfo(np.float32).max:
+            raise InputError("The values are too large for the result, which is a 32-bit float.")
         channels = block.part[0] if by_channel else slice(index, index + 1)
         own = NoiseModel(model.gain[channels], model.offset[channels], model.read_noise[channels])
         share = nth_subprogress(progress, done, len(jobs))
         values, replaced = _denoise_block(values, gaps, own, strength, not by_channel, share)
-        # Earlier blocks have written the start of each axis, and this one is first in the rest.
-        overlaps = zip(block.part, _OVERLAPS, strict=True)
-        new = tuple(slice(overlap if part.start else 0, None) for part, overlap in overlaps)
-        result[:, *new] = 0
+        result[:, *block.new] = 0
         with np.errstate(over="ignore", invalid="ignore"):
-            result += values * block.weights if len(blocks) > 1 else values
+            result += (values.astype(np.float32) - result) * block.opacity
             result[:, gaps] = stored[gaps]
-        spikes += int(np.count_nonzero(replaced[new]))
-        missing += int(np.count_nonzero(gaps[new]))
+        spikes += int(np.count_nonzero(replaced[block.new]))
+        missing += int(np.count_nonzero(gaps[block.new]))
         finished = len(pixels)
         if done + 1 < len(jobs):
             finished = jobs[done + 1][0] if by_channel else jobs[done + 1][1].part[0].start
@@ -83,16 +82,18 @@ def _denoise_block(
     spikes = np.zeros(values.shape, bool)
     if gaps.any():
         values = filled(values, gaps)
-    live = np.ptp(values, axis=(1, 2)) > 0  # A constant plane, such as a dead band, has no noise.
+    # A constant plane, such as a dead band, has no noise.
+    live = (np.ptp(values, axis=(1, 2)) > 0) & ~gaps.all(axis=(1, 2))
     if not (model.found and live.any()):
         return values, spikes
-    planes, noise, _, _ = _standardised(values, model, live, 1)
+    planes, noise, origin, unit = _standardised(values, model, live)
     spikes[live] = find_spikes(planes, noise, frames)
     spikes &= ~gaps
     if spikes.any():
         values = filled(values, gaps | spikes)
-    planes, noise, origin, unit = _standardised(values, model, live, strength)
-    estimate = denoise_planes(planes, noise, progress)
+        planes, noise, origin, unit = _standardised(values, model, live)
+    scaled = Variance(noise.slope * strength, noise.base)
+    estimate = denoise_planes(planes / strength, scaled, progress) * strength
     restore_events(planes, estimate, noise)
     # What the total has lost or gained goes back, in proportion to the noise.
     spread = np.maximum(noise.at(estimate), 1e-6)
@@ -103,7 +104,7 @@ def _denoise_block(
 
 
 def _standardised(
-    values: Array, model: NoiseModel, live: Array, strength: float
+    values: Array, model: NoiseModel, live: Array
 ) -> tuple[Array, Variance, Array, Array]:
     """Return the live planes in float32 with a mean noise of 1, that noise, the origin and unit."""
     means = values.mean(axis=(1, 2))
@@ -113,8 +114,9 @@ def _standardised(
     )
     base = read_noise**2
     variance = np.maximum(gain * (means - offset) + base, gain**2 * 10 / values[0].size)
-    unit = strength * np.sqrt(np.maximum(variance, 1e-12 * variance.max()))
-    origin = np.where(gain > 0, offset, means.mean())
+    unit = np.sqrt(np.maximum(variance, 1e-12 * variance.max()))
+    # With the origin below the values, the first component is always their mean picture.
+    origin = np.where(gain > 0, offset, means.min() - 3 * unit)
     planes = (((values if live.all() else values[live]) - origin) / unit).astype(np.float32)
-    line = gain * strength**2 / unit, base * strength**2 / unit**2
+    line = gain / unit, base / unit**2
     return planes, Variance(*(each.astype(np.float32) for each in line)), origin, unit

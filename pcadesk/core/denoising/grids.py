@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,39 +10,57 @@ import numpy as np
 from pcadesk.core.arrays import Array
 
 
-class Block(NamedTuple):
-    """A part of an array. Over all blocks, the weights of each element add up to 1."""
+class _Cut(NamedTuple):
+    """A block's extent along one axis, and the weights there of it and of the block before."""
 
-    part: tuple[slice, ...]
-    ramps: tuple[Array, ...]
+    span: slice
+    own: Array
+    before: Array
+
+
+class Block(NamedTuple):
+    """A part of an array that fades into its neighbours."""
+
+    cuts: tuple[_Cut, ...]
 
     @property
-    def weights(self) -> Array:
-        return reduce(np.multiply.outer, self.ramps)
+    def part(self) -> tuple[slice, ...]:
+        return tuple(cut.span for cut in self.cuts)
+
+    @property
+    def new(self) -> tuple[slice, ...]:
+        """What no earlier block covers, as an index into this one."""
+        return tuple(slice(np.count_nonzero(cut.before), None) for cut in self.cuts)
+
+    @property
+    def opacity(self) -> Array:
+        """How to lay it over the earlier blocks, so that the result is their weighted mean."""
+        own, earlier = np.ones((), np.float32), np.zeros((), np.float32)
+        for cut in self.cuts:
+            earlier = earlier[..., np.newaxis] + np.multiply.outer(own, cut.before)
+            own = np.multiply.outer(own, cut.own)
+        return own / (own + earlier)
 
 
-def overlapping_blocks(
-    shape: Sequence[int], largest: Sequence[int], overlaps: Sequence[int]
-) -> list[Block]:
-    """Cut an array into the fewest equal blocks that fade into each other, in C order."""
-    cuts = [_cut(*axis) for axis in zip(shape, largest, overlaps, strict=True)]
-    return [Block(*zip(*parts, strict=True)) for parts in product(*cuts)]
+def overlapping_blocks(shape: Sequence[int], largest: Sequence[int], overlap: int) -> list[Block]:
+    """Cut an array into the fewest equal blocks, in C order."""
+    cuts = [_cuts(length, most, overlap) for length, most in zip(shape, largest, strict=True)]
+    return [Block(each) for each in product(*cuts)]
 
 
-def _cut(length: int, largest: int, overlap: int) -> list[tuple[slice, Array]]:
-    count = 1 if length <= largest else math.ceil((length - overlap) / (largest - overlap))
+def _cuts(length: int, largest: int, overlap: int) -> list[_Cut]:
+    count = max(1, math.ceil((length - overlap) / (largest - overlap)))
     starts = [(length - overlap) * index // count for index in range(count + 1)]
-    rising = np.sin(np.pi / 2 * (np.arange(overlap) + 0.5) / max(overlap, 1)) ** 2
-    parts = []
-    for index in range(count):
-        start, stop = starts[index], starts[index + 1] + overlap
-        ramp = np.ones(stop - start, np.float32)
+    rising = np.sin(np.pi / 2 * (np.arange(overlap) + 0.5) / overlap) ** 2
+    cuts = []
+    for index, (start, stop) in enumerate(pairwise(starts)):
+        before, after = np.zeros((2, stop + overlap - start), np.float32)
         if index > 0:
-            ramp[:overlap] *= rising
+            before[:overlap] = 1 - rising
         if index < count - 1:
-            ramp[len(ramp) - overlap :] *= 1 - rising
-        parts.append((slice(start, stop), ramp))
-    return parts
+            after[-overlap:] = rising
+        cuts.append(_Cut(slice(start, stop + overlap), 1 - before - after, before))
+    return cuts
 
 
 def with_neighbours(values: Array, axes: Sequence[int], combine: np.ufunc = np.add) -> Array:

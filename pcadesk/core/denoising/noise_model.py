@@ -13,11 +13,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.wording import number
 
 FEW_PLANES = 4
 """Up to this many channels are colours, and more are the bands of a spectrum."""
-_RUN = 8  # Frames or bands in a patch.
 _PATCHES = 16000
 _BRIGHTNESS_BINS = (0, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 _CELL = np.dtype([(name, float) for name in ("channel", "count", "level", "variance", "skew")])
@@ -80,41 +80,52 @@ def as_planes(pixels: Array, by_channel: bool) -> Array:
 def as_floats(stored: Array, no_data: float | None) -> Array:
     """Return a float64 copy with NaN for each missing value."""
     values = stored.astype(float, order="C")
-    if stored.dtype.kind == "f":
-        values[np.isinf(values)] = np.nan
-    if no_data is not None:
-        with np.errstate(over="ignore"):
-            values[stored == no_data] = np.nan
+    if (missing := missing_mask(stored, no_data)) is not None:
+        values[missing] = np.nan
     return values
 
 
 def estimate_noise(pixels: Array, no_data: float | None = None) -> NoiseModel:
     """Return the noise of images (n, h, w) or (n, h, w, c). Only a sample of them is read."""
+    by_channel = along_channels(pixels.shape)
+    planes = pixels.shape[3 if by_channel else 0]
+    cells = _table(pixels, no_data, 8, 7 if planes == 1 else 4 if planes <= FEW_PLANES else 3)
+    if len(cells) == 0:  # Among many missing values, only small patches are whole.
+        cells = _table(pixels, no_data, 2, 2)
+    elif planes >= 24 and len(long := _table(pixels, no_data, 96, 1)):
+        # Patterns that are rough in both space and time differ from noise only over a long run.
+        typical = [np.average(each["variance"], weights=each["count"]) for each in (long, cells)]
+        cells = long if typical[0] < 0.7 * typical[1] else cells
     channels = pixels.shape[3] if pixels.ndim == 4 else 1
-    tables = [_measure(patches, planes) for planes, patches in _sample(pixels, no_data)]
-    cells = np.concatenate([np.empty(0, _CELL), *tables])
-    if channels > FEW_PLANES and along_channels(pixels.shape):
+    if channels > FEW_PLANES and by_channel:
         return NoiseModel(*_fit_bands(cells, channels))
     fits = [_fit(cells[cells["channel"] == channel]) for channel in range(channels)]
     return NoiseModel(*np.transpose(fits))
 
 
-def _sample(pixels: Array, no_data: float | None) -> Iterator[tuple[Array, Array]]:
+def _table(pixels: Array, no_data: float | None, run: int, side: int) -> Array:
+    """Return the cells from patches of at most this many planes, and this side."""
+    tables = [_measure(patches, planes) for planes, patches in _sample(pixels, no_data, run, side)]
+    return np.concatenate([np.empty(0, _CELL), *tables])
+
+
+def _sample(
+    pixels: Array, no_data: float | None, run: int, side: int
+) -> Iterator[tuple[Array, Array]]:
     """Yield the channel of each plane in a run, and the run's patches (count, planes, area)."""
     n, h, w = pixels.shape[:3]
     by_channel = along_channels(pixels.shape)
     planes = pixels.shape[3] if by_channel else n
-    run = max(1, min(planes, _RUN, h * w // 4))
-    side = 7 if run == 1 else 4 if run <= FEW_PLANES else 3
+    run = max(1, min(planes, run, h * w // 4))
     while side > 1 and max(h - side + 1, 1) * max(w - side + 1, 1) < 4 * run * side**2:
         side -= 1
     patch = (run, min(side, h), min(side, w))
-    runs = math.ceil(planes / run) if by_channel else min(planes // run, 6)
+    runs = math.ceil(planes / run) if by_channel else min(planes // run, math.ceil(48 / run))
     starts = np.linspace(0, planes - run, runs).round().astype(int)
     strips = 1 if h * w <= 2**16 else 12
     height = h if strips == 1 else min(h, max(16, h // 48))
     tops = np.linspace(0, h - height, strips).round().astype(int)
-    wanted = max(_PATCHES // runs, 600) // strips
+    wanted = max(_PATCHES // max(runs, 4 * (side == 1)), 600) // strips
     random = np.random.default_rng(0)
     for start in starts:
         frames = slice(n // 2, n // 2 + 1) if by_channel else slice(start, start + run)
@@ -130,6 +141,7 @@ def _sample(pixels: Array, no_data: float | None) -> Iterator[tuple[Array, Array
             patches = as_floats(stored, no_data).reshape(len(stored), run, -1)
             if stored.dtype.kind in "iu":  # Saturated values have lost their noise.
                 patches[patches == np.iinfo(stored.dtype).max] = np.nan
+            patches[np.abs(patches) > np.finfo(np.float32).max] = np.nan
             yield start + np.arange(run) if by_channel else np.full(run, index), patches
 
 
@@ -139,7 +151,7 @@ def _measure(patches: Array, channels: Array) -> Array:
     usable = np.fmax.reduce(patches, axis=(0, 2)) > np.fmin.reduce(patches, axis=(0, 2))
     patches, channels = patches[~gaps[:, usable].any(axis=(1, 2))][:, usable], channels[usable]
     count, planes, area = patches.shape
-    if count < 16 or planes * area < 2:
+    if count < max(16, min(len(gaps) // 2, 2 * planes * area)) or planes * area < 2:
         return np.empty(0, _CELL)
     levels = patches.mean(axis=2)
     # The rows of `contrasts` are orthonormal, and blind to a plane's mean if it has several values.
@@ -149,13 +161,16 @@ def _measure(patches: Array, channels: Array) -> Array:
     varied = details.any(axis=1)
     if varied.sum() < 16:
         return np.empty(0, _CELL)
-    details, levels = details[varied], levels[varied]
+    details, levels, patches = details[varied], levels[varied], patches[varied]
+    # In a drawing, most values above the darkest repeat their neighbour. Under noise few do.
+    raised = patches[..., 1:] > patches.min()
+    drawn = np.count_nonzero(raised & (np.diff(patches) == 0)) > np.count_nonzero(raised) / 2
     scales = _relative_noise(details, planes)
     details /= np.repeat(scales, len(contrasts))
     to_pixels = np.kron(np.eye(planes), contrasts)
 
     order = np.argsort(levels @ (1 / scales), kind="stable")
-    least = min(max(16, len(order) // 4), 100)
+    least = min(max(16, len(order) // 4), 256)
     cuts = np.unique((np.array(_BRIGHTNESS_BINS) * (len(order) // least)).astype(int)) * least
     cells = np.empty((len(cuts), planes), _CELL)
     for cell, members in zip(cells, np.split(order, cuts[1:]), strict=True):
@@ -169,7 +184,8 @@ def _measure(patches: Array, channels: Array) -> Array:
             moments = np.vecdot(residuals ** (power - 1), residuals).mean(axis=0) * scales**power
             cell[name] = moments / np.maximum(np.vecdot(projector ** (power - 1), projector), 1e-9)
     rounding = (4 * np.finfo(np.float32).eps * np.abs(levels).max(axis=0)) ** 2
-    return cells[cells["variance"] > rounding]
+    cells["variance"][drawn | (cells["variance"] <= rounding)] = 0
+    return cells.ravel()
 
 
 def _relative_noise(details: Array, planes: int) -> Array:
@@ -203,8 +219,10 @@ def _noise_subspace(details: Array) -> tuple[Array, Array]:
 
 def _fit(cells: Array) -> tuple[float, float, float]:
     """Return the gain, offset and read noise, by a robust line through the cells."""
-    if len(cells) == 0:
+    noisy = cells["variance"] > 0
+    if cells["count"][noisy].sum() <= cells["count"].sum() / 2:
         return 0.0, 0.0, 0.0
+    cells = cells[noisy]
     level, variance, count = cells["level"], cells["variance"], cells["count"]
     fitted = variance + np.quantile(variance, 0.1)
     weights = count * (fitted.min() / fitted) ** 2
@@ -234,7 +252,6 @@ def _fit(cells: Array) -> tuple[float, float, float]:
 def _fit_bands(cells: Array, bands: int) -> tuple[Array, Array, Array]:
     """Fit one model to all bands, with a factor for each band whose noise clearly differs."""
     band, factors = cells["channel"].astype(int), np.ones(bands)
-    counts = np.bincount(band, cells["count"], bands)
     for _ in range(6):
         evened = cells.copy()
         evened["variance"] /= factors[band]
@@ -243,7 +260,7 @@ def _fit_bands(cells: Array, bands: int) -> tuple[Array, Array, Array]:
         expected = NoiseModel(*np.array([[gain], [offset], [read]])).variance(cells["level"])
         weights = cells["count"] / np.sqrt(expected)
         sums = [np.bincount(band, weights * v, bands) for v in (cells["variance"], expected)]
-        ratios = np.divide(sums[0], sums[1], out=np.ones(bands), where=counts > 0)
+        ratios = np.divide(sums[0], sums[1], out=np.ones(bands), where=sums[0] > 0)
         scatter = min(np.median(np.abs(np.diff(np.log(ratios)))), 0.1)
         factors = np.where(np.abs(np.log(ratios)) > 3 * scatter, ratios, 1)
     return gain * factors, np.full(bands, offset), read * np.sqrt(factors)

@@ -11,7 +11,8 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.grids import doubled, halved, with_neighbours
 from pcadesk.core.denoising.noise_model import FEW_PLANES
 
-_RING = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]).T
+_RING = np.array([(0, y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]).T
+_BEFORE_AND_AFTER = np.array([(t, 0, 0) for t in range(-4, 5) if t]).T
 _SPIKE = 6  # In σ, beyond the neighbours.
 _EVENT = (4.5, 6.0)  # In σ. Between these, a difference goes from being noise to being kept.
 
@@ -50,46 +51,34 @@ def _spread(sums: Array, known: Array) -> Array:
 def find_spikes(planes: Array, noise: Variance, hot_pixels: bool) -> Array:
     """Say which values are cosmic rays or dropouts, or if asked belong to hot or dead pixels."""
     spikes = np.zeros(planes.shape, bool)
-    if min(planes.shape[1:]) < 3:
+    if min(planes.shape[1:]) < 5:
         return spikes
-    t, y, x = _lone(planes, noise)
-    if len(planes) > FEW_PLANES:
-        # An event that lasts is real, even in one pixel.
-        nearby = np.abs(t + np.array([[-3], [-2], [-1], [1], [2], [3]]))
-        nearby = np.minimum(nearby, 2 * len(planes) - 2 - nearby)
-        around = np.median(planes[t, *_ring(planes, y, x)], axis=0)
-        before = np.median(planes[nearby, y, x], axis=0)
-        brief = np.abs(planes[t, y, x] - before) > 0.7 * np.abs(planes[t, y, x] - around)
-        if hot_pixels:
-            times = np.bincount(y * planes.shape[2] + x, minlength=planes[0].size)
-            spikes[:] = times.reshape(planes.shape[1:]) > len(planes) / 2
-        t, y, x = t[brief], y[brief], x[brief]
-    spikes[t, y, x] = True
-    return spikes
-
-
-def _ring(planes: Array, y: Array, x: Array) -> list[Array]:
-    """Return the rows and columns (8, count) around these pixels, mirrored at the edges."""
-    return [
-        np.pad(np.arange(length), 1, "reflect")[place + 1 + steps[:, np.newaxis]]
-        for length, place, steps in zip(planes.shape[1:], (y, x), _RING, strict=True)
-    ]
-
-
-def _lone(planes: Array, noise: Variance) -> tuple[Array, Array, Array]:
-    """Return the places that differ from all neighbours but one, more sharply than optics allow."""
     boxes = with_neighbours(np.ones(planes.shape[1:], np.float32), (0, 1))
-    around = (with_neighbours(planes, (1, 2)) - planes) / (boxes - 1)
-    far = (planes - around) ** 2 > _SPIKE**2 * np.maximum(noise.at(around), noise.slope**2)
-    t, y, x = np.unravel_index(np.flatnonzero(far), far.shape)
-    sign = np.sign(planes[t, y, x] - around[t, y, x])
-    ring = np.sort(sign * planes[t, *_ring(planes, y, x)], axis=0)
-    slope, base = noise.slope[t, 0, 0], noise.base[t, 0, 0]
-    sigma = np.sqrt(np.maximum(slope * sign * ring[-2] + base, 0))
-    excess = sign * planes[t, y, x] - ring[-2]
-    # At low counts the Poisson tail is longer than σ says, by a few counts.
-    lone = (excess > _SPIKE * (sigma + slope)) & (excess > 4 * (ring[-2] - ring[1] - sigma))
-    return t[lone], y[lone], x[lone]
+    excess = planes - (with_neighbours(planes, (1, 2)) - planes) / (boxes - 1)
+    far = excess**2 > _SPIKE**2 * np.maximum(noise.at(planes - excess), noise.slope**2)
+    places = np.array(np.unravel_index(np.flatnonzero(far), far.shape))
+
+    def standing_out(places: Array, steps: Array, companions: int) -> Array:
+        """Keep the places far beyond these neighbours, more sharply than the scene varies."""
+        around = places[..., np.newaxis] + steps[:, np.newaxis]
+        last = np.reshape(planes.shape, (3, 1, 1)) - 1
+        sign = np.sign(excess[*places])
+        others = np.sort(sign[:, np.newaxis] * planes[*(last - abs(last - abs(around)))])
+        low, high = others[:, 1], others[:, -1 - companions]
+        slope, base = noise.slope[places[0], 0, 0], noise.base[places[0], 0, 0]
+        sigma = np.sqrt(np.maximum(slope * sign * high + base, 0))
+        # At low counts the Poisson tail is longer than σ says, by a few counts.
+        needed = np.maximum(_SPIKE * (sigma + slope), 4 * (high - low - sigma))
+        return places[:, sign * planes[*places] - high > needed]
+
+    places = standing_out(standing_out(places, _RING, 1), 2 * _RING, 1)
+    if len(planes) > FEW_PLANES:
+        if hot_pixels:
+            spikes[*places] = True
+            spikes[:] = spikes.mean(axis=0) > 0.5
+        places = standing_out(places, _BEFORE_AND_AFTER, 2)  # What lasts is real, even in a pixel.
+    spikes[*places] = True
+    return spikes
 
 
 def restore_events(planes: Array, estimate: Array, noise: Variance) -> None:
