@@ -34,13 +34,11 @@ VERSION = 2
 TYPES = ("uint8", "int8", "uint16", "int16")
 MAX_CHANNELS = 256
 MAX_BYTES = 16_000_000_000
+MAX_PROFILE = 2**26
 
 _HEADER = struct.Struct("<7sBBIIIHQQ")
 _CHECKSUM = struct.Struct("<I")
 OVERHEAD = _HEADER.size + _CHECKSUM.size
-
-MAX_PROFILE = 2**26
-
 _LENGTHS = struct.Struct("<II")
 
 
@@ -57,10 +55,8 @@ class Compressed:
     layout: str
     decoded: ImageSet = field(repr=False)
     """Exactly what the file holds."""
-    step: float
-    """The coefficients are rounded to multiples of this."""
     nonzero: int
-    """How many of them are then not zero."""
+    """How many of the quantised coefficients are not zero."""
 
     @property
     def rms_error(self) -> float:
@@ -90,7 +86,9 @@ def compress(
     from pcadesk.core.pca import as_count
 
     images = images if isinstance(images, ImageSet) else _as_images(np.asarray(images))
-    check_storable(images.pixels)
+    if (dtype := images.pixels.dtype).name not in TYPES:
+        raise InputError(f"A .pcaz file holds integers of 8 or 16 bits, not {dtype.name} pixels.")
+    _check_shape("The image", images.pixels.shape, dtype)
     _check_targets(psnr, size, k)
     if layout is not None and layout not in LAYOUTS:
         raise InputError(
@@ -111,17 +109,8 @@ def compress(
         progress=progress,
     )
     data = _pack(2 if no_data else 1, pixels, extras, encoded.data)
-    decoded = replace(images, pixels=_plain(encoded.pixels), axes=(), axis=None)
-    return Compressed(
-        data,
-        encoded.psnr,
-        encoded.peak,
-        encoded.k,
-        encoded.layout,
-        decoded,
-        encoded.step,
-        encoded.nonzero,
-    )
+    decoded = replace(images, pixels=_plain(encoded.decoded), axes=(), axis=None)
+    return Compressed(**vars(encoded) | {"data": data, "decoded": decoded})
 
 
 def sweep(
@@ -206,15 +195,6 @@ def _check_targets(psnr: object, size: object, k: object) -> None:
         raise InputError(f"The PSNR must be a number of dB, 0 or more, not {psnr!r}.")
     if size is not None and not (isinstance(size, Real) and float(size) >= 1):
         raise InputError(f"The size must be a number of bytes, 1 or more, not {size!r}.")
-
-
-def check_storable(pixels: Array) -> None:
-    """Raise InputError if a file cannot hold these pixels, (n, h, w) or (n, h, w, c)."""
-    if pixels.dtype.name not in TYPES:
-        raise InputError(
-            f"A .pcaz file holds integers of 8 or 16 bits, not {pixels.dtype.name} pixels."
-        )
-    _check_shape("The image", pixels.shape, pixels.dtype)
 
 
 def _pack(version: int, pixels: Array, extras: bytes, picture: bytes) -> bytes:

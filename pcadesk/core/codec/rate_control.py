@@ -147,13 +147,12 @@ def search(
 @dataclass(frozen=True, eq=False)
 class Encoded:
     data: bytes
-    pixels: Array
+    decoded: Array
     """What `data` decodes to."""
     psnr: float
     peak: float
     k: int
     layout: str
-    step: float
     nonzero: int
 
 
@@ -191,7 +190,7 @@ def encode(
     else:
         used = eigen.k if eigen else 0
     decoded, nonzero = trial.pixels().reshape(pixels.shape), trial.coded.nonzero()
-    return Encoded(data, decoded, reached, control.peak, used, layout, trial.step, nonzero)
+    return Encoded(data, decoded, reached, control.peak, used, layout, nonzero)
 
 
 def sweep(

@@ -20,7 +20,7 @@ from pcadesk.core.pca.blocks import Blocks
 from pcadesk.core.progress import Progress
 
 _RUN = 4000  # Columns in one product. Their sums fit 32 bits, and their bytes fit the cache.
-_STRIP = 128  # Rows that are transposed or added at a time, to stay in the cache.
+_STRIP = 64  # Rows that are transposed or added at a time, to stay in the cache.
 _PRODUCTS_MEMORY = 2**28
 
 

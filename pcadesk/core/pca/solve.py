@@ -183,27 +183,31 @@ class _Solver:
 
     def _converge(self, search: BlockLanczos, budget: float) -> PCA | None:
         """Step until the search is done, or has taken or foresees more than `budget` steps."""
+
+        def is_too_coarse() -> bool:
+            return self._dtype == np.float32 and search.needs_finer_products
+
+        def is_done() -> bool:
+            return search.error_ratios().max() <= 1 and not is_too_coarse()
+
+        search.step(self._multiply)
         while search.steps < budget + _USUAL_STEPS:
             search.step(self._multiply)
-            if search.steps < 2:
-                continue
-            if self._dtype == np.float32 and search.needs_finer_products:
-                if budget < 2 * _USUAL_STEPS:
-                    return None
-                self._dtype, budget = np.dtype(np.float64), budget / 2
-                search.reset()
-            elif search.error_ratios().max() <= 1:
+            if is_done():
                 if needs_refinement(self._matrix, np.sqrt(search.values[: search.k])).any():
-                    return None
+                    break
                 pca = self._result(search)
-                is_single = self._dtype == np.float32
-                if _signs_are_settled(search, pca) and not (
-                    is_single and search.needs_finer_products
-                ):
+                _limit_angles(search, pca)
+                if is_done():
                     return pca
                 del pca
+            if is_too_coarse():
+                if budget < 2 * _USUAL_STEPS:
+                    break
+                self._dtype, budget = np.dtype(np.float64), budget / 2
+                search.reset()
             elif search.stalled or _CAUTION * search.steps_left() > budget:
-                return None
+                break
         return None
 
     def _multiply(self, rows: Array) -> Array:
@@ -234,13 +238,12 @@ class _Solver:
         return subprogress(self._progress, start, self._done)
 
 
-def _signs_are_settled(search: BlockLanczos, pca: PCA) -> bool:
+def _limit_angles(search: BlockLanczos, pca: PCA) -> None:
     """Tighten the search for any vector whose error could still change which peak is larger."""
     tie = tie_level(pca.components.dtype)
     limits = np.maximum(sign_margins(pca.components) - tie, tie / 2)
     # Where σ repeats past the search's width, any mix of those vectors is as right as another.
     search.angle_limits[: pca.k] = np.where(search.angles()[: pca.k] < 1, limits, np.inf)
-    return bool(search.error_ratios().max() <= 1)
 
 
 def _count(eigenvalues: Array, total: float, allowed: float) -> int:

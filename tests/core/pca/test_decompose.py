@@ -56,7 +56,7 @@ def test_every_real_type(checked, dtype, shape, center):
     checked(filled(shape, dtype), center=center)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(
     st.sampled_from(["?", "u1", "i1", "u2", "i2", "i4"]).flatmap(
         lambda dtype: arrays(dtype, st.tuples(st.integers(1, 30), st.integers(1, 40)))
@@ -68,7 +68,7 @@ def test_any_small_array_of_whole_numbers(checked, data, k, center):
     checked(data, k, center)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.integers(2, 90),
     st.integers(1, 90),

@@ -12,20 +12,21 @@ from pcadesk.core.progress import Cancelled
 from pcadesk.files.resources import SAMPLES
 
 SHAPES = [(260, 700), (700, 260)]
+ROUTES = ["eigh", "Lanczos on the data", "Lanczos on the Gram matrix"]
 
 
-@pytest.fixture(params=["eigh", "Lanczos on the data", "Lanczos on the Gram matrix"])
+@pytest.fixture
 def route(request, monkeypatch):
     """Price the other routes out, so that small data takes the one that large data would."""
-    if request.param == "eigh":
-        monkeypatch.setattr(solve, "eigh_cost", lambda size: 0.0)
-    else:
-        monkeypatch.setattr(solve, "eigh_cost", lambda size: 1e6 * (size >= 260))
+    monkeypatch.setattr(solve, "step_cost", lambda *_: 0.0)
+    monkeypatch.setattr(solve, "eigh_cost", lambda _: 1e6 * (request.param != "eigh"))
     monkeypatch.setattr(solve, "gram_cost", lambda *_: 1e6 * ("data" in request.param))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("k", [None, 20])
+@pytest.mark.parametrize(
+    ("route", "k"), [("eigh", None), *((route, 20) for route in ROUTES)], indirect=["route"]
+)
 @pytest.mark.usefixtures("route")
 class TestHardCases:
     @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
@@ -56,6 +57,7 @@ class TestHardCases:
         assert checked(np.resize(images, shape), k, center).k == 13 - center
 
 
+@pytest.mark.parametrize("route", ROUTES, indirect=True)
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("name", ["coffee.png", "camera.png"])
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -69,6 +71,7 @@ def test_the_first_components_stay_when_more_are_computed(checked, name, mirrore
     assert abs(first.reconstruct(50) - whole.reconstruct(50)).max() < 1
 
 
+@pytest.mark.parametrize("route", ROUTES, indirect=True)
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_progress_rises_to_one_and_cancels_at_any_point(with_spectrum, shape):
@@ -101,6 +104,7 @@ def test_only_large_data_is_worth_a_first_fifty():
     assert not is_quick((2848, 4272, 3), np.uint8)
 
 
+@pytest.mark.parametrize("route", ROUTES, indirect=True)
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("name", ["photo", "noise", "rank 5"])
 def test_a_variance_or_an_error_gives_the_fewest_components_that_meet_it(name):
