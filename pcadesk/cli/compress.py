@@ -57,7 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--layout",
         choices=LAYOUTS,
-        help="how an image is made into samples (default: tiles for a .pcaz, rows for an image)",
+        help="how an image is made into samples. A .pcaz takes tiles (its default), tiles16, "
+        "tiles32, rows or set",
     )
     parser.add_argument(
         "--source-depth",

@@ -82,7 +82,7 @@ def compress(
     "set" for several unless it says otherwise. A bare array is (h, w), (h, w, 3), (n, h, w) or
     (n, h, w, c).
     """
-    from pcadesk.core.codec import LAYOUTS, encode
+    from pcadesk.core.codec import TILE_SIDES, encode
     from pcadesk.core.pca import as_count
 
     images = images if isinstance(images, ImageSet) else _as_images(np.asarray(images))
@@ -90,9 +90,9 @@ def compress(
         raise InputError(f"A .pcaz file holds integers of 8 or 16 bits, not {dtype.name} pixels.")
     _check_shape("The image", images.pixels.shape, dtype)
     _check_targets(psnr, size, k)
-    if layout is not None and layout not in LAYOUTS:
+    if layout is not None and layout not in TILE_SIDES:
         raise InputError(
-            f"The layout of a .pcaz file must be one of {', '.join(LAYOUTS)}, not {layout!r}."
+            f"The layout of a .pcaz file must be one of {', '.join(TILE_SIDES)}, not {layout!r}."
         )
     if layout in (None, "set"):
         layout = "set" if len(images.pixels) > 1 else "tiles"

@@ -7,6 +7,6 @@ step, and `rate_control` finds the step that meets a target.
 
 from pcadesk.core.codec.bitstream import NoData, decode
 from pcadesk.core.codec.entropy import DecodeError
-from pcadesk.core.codec.rate_control import LAYOUTS, Encoded, encode, sweep
+from pcadesk.core.codec.rate_control import TILE_SIDES, Encoded, encode, sweep
 
-__all__ = ["LAYOUTS", "DecodeError", "Encoded", "NoData", "decode", "encode", "sweep"]
+__all__ = ["TILE_SIDES", "DecodeError", "Encoded", "NoData", "decode", "encode", "sweep"]

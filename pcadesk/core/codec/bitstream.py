@@ -67,7 +67,7 @@ class CodedImages:
     """Of the samples. In the rows layout each is an image one pixel high."""
     by_rows: bool
     exact: bool
-    """Whether corrections search_within, which take the rounded sum to the very pixels."""
+    """Whether corrections follow, which take the rounded sum to the very pixels."""
     eigen: CodedEigenimages | None
     tiles: QuantisedPyramid | None
     """What the eigenimages leave, or everything."""

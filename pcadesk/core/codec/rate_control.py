@@ -24,7 +24,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.pca import decompose
 from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 
-LAYOUTS = {"tiles": 8, "tiles16": 16, "tiles32": 32, "rows": 16, "set": 8}
+TILE_SIDES = {"tiles": 8, "tiles16": 16, "tiles32": 32, "rows": 16, "set": 8}
 """The layouts that a file can have, with the side of their tiles. Eigenimages are tiled too."""
 MOST_EIGENIMAGES = 128
 """Of a set, unless k asks for more. Past these, eigen-tiles code the rest better."""
@@ -37,7 +37,7 @@ K_ALONE = 0.05
 ROUGH_TOLERANCE = 6
 """A rough search stops at this many times the target's tolerance."""
 QUICK_VALUES = 2**22
-"""Up to this size, further trials are least_energy the bytes that they save."""
+"""Up to this size, further trials are worth the bytes that they save."""
 
 FINEST, COARSEST = 0.2, 2.0**30
 """At the first step nearly every pixel rounds to its true value; at the last nothing is left."""
@@ -167,7 +167,7 @@ def encode(
     no_data: NoData | None = None,
     progress: Progress = silent,
 ) -> Encoded:
-    """Code integer pixels (n, h, w, c) in a layout of `LAYOUTS`.
+    """Code integer pixels (n, h, w, c) in a layout of `TILE_SIDES`.
 
     The result has at least `psnr` dB, or takes at most `size` bytes once `overhead` is added. With
     neither, it is as good as k components allow.
@@ -219,7 +219,7 @@ class _RateControl:
         self.peak = quality.peak_of(no_data.known(pixels)[np.newaxis] if no_data else pixels)
         samples = no_data.filled(pixels) if no_data else pixels
         samples = samples.reshape(as_samples(pixels.shape, layout == "rows"))
-        self._side, self._k, self._all_k = LAYOUTS[layout], k, all_k
+        self._side, self._k, self._all_k = TILE_SIDES[layout], k, all_k
         eigenimages = None
         if layout in ("rows", "set"):
             most = MOST_EIGENIMAGES if k is None and layout == "set" else k

@@ -48,9 +48,9 @@ def singular_pairs(
 
 
 def _refine(matrix: CentredMatrix, vectors: Array, progress: Progress) -> tuple[Array, Array]:
-    """Return A's σ and left singular vectors as well as an SVD would, from AAᵀ's eigenvectors.
+    """Return A's σ and left singular vectors as well as an SVD would, from AAᵀ's eigenvectors U.
 
-    The rows of B = vectorsᵀA are nearly orthogonal, so once each is scaled to length 1 their Gram
+    The rows of B = UᵀA are nearly orthogonal, so once each is scaled to length 1 their Gram
     matrix is well conditioned. Its square root is a small matrix with the same SVD as B.
     """
     vectors = np.ascontiguousarray(vectors)

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.rasters import Pixels
 from pcadesk.core.wording import count, decibels, file_size, number, percent
 from pcadesk.files.pcaz import Compressed
@@ -34,7 +35,7 @@ from pcadesk.model.images.view import Original
 _LEAST_PSNR, _MOST_PSNR = 20, 60
 _TICKS = 10
 """The slider's steps to one dB."""
-_LAYOUTS = {"tiles": "Tiles", "rows": "Rows", "set": "Whole images"}
+_LAYOUT_TITLES = {"tiles": "Tiles", "rows": "Rows", "set": "Whole images"}
 _COLOURS = {
     "tiles": "accent",
     "rows": GROUPS[8],
@@ -73,7 +74,7 @@ class CompressDialog(QDialog):
         self._size.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         self._size.setKeyboardTracking(False)
         layouts = ("set", "tiles") if model.pca.is_set else ("tiles", "rows")
-        titles = {name: _LAYOUTS[name] for name in layouts}
+        titles = {name: _LAYOUT_TITLES[name] for name in layouts}
         self._layout = ChoiceBox(titles, "Layout", "What the file's PCA takes as its samples")
         self._comparison = ChoiceBox({"": "The original"}, "Compare with", "What is on the left")
         self._comparison.setSizeAdjustPolicy(ChoiceBox.SizeAdjustPolicy.AdjustToContents)
@@ -242,12 +243,13 @@ def _steps(file: Compressed) -> list[str]:
 def _reason(compressor: Compressor, window_layout: str) -> str:
     """Say why the file's layout is not the window's."""
     file, curves = compressor.file, compressor.curves.result
-    if file is None or file.layout != "tiles":
+    if file is None or compressor.target.layout or file.layout == window_layout:
         return ""
-    if window_layout == "set" and compressor.target.layout != "tiles":
+    if window_layout == "set":
         return "At this quality eigenimages would cost more bytes than they save, so it uses tiles."
     if window_layout != "rows":
-        return ""
+        window, own = LAYOUTS[window_layout].title, _LAYOUT_TITLES[file.layout].lower()
+        return f"The window's layout is “{window}”. The file uses {own}, which pack into few bytes."
     reason = (
         "The window used rows, which are easy to see. But each row pattern is as wide as the "
         "image, so the file uses small tiles."
@@ -268,9 +270,9 @@ def _chart(compressor: Compressor) -> Chart:
         Series(
             [point.size for point in points],
             [point.psnr for point in points],
-            style="line" if name in _LAYOUTS else "dashed",
+            style="line" if name in _LAYOUT_TITLES else "dashed",
             colour=_COLOURS[name],
-            name=f"PCA, {_LAYOUTS[name].lower()}" if name in _LAYOUTS else name,
+            name=f"PCA, {_LAYOUT_TITLES[name].lower()}" if name in _LAYOUT_TITLES else name,
         )
         for name, points in curves.points.items()
     ]
