@@ -110,7 +110,8 @@ def compress(
     )
     data = _pack(2 if no_data else 1, pixels, extras, encoded.data)
     decoded = replace(images, pixels=_plain(encoded.decoded), axes=(), axis=None)
-    return Compressed(**vars(encoded) | {"data": data, "decoded": decoded})
+    figures = encoded.psnr, encoded.peak, encoded.k, encoded.layout
+    return Compressed(data, *figures, decoded, encoded.nonzero)
 
 
 def sweep(
