@@ -133,11 +133,14 @@ def large_cube():
                 return PCA(k).fit_transform(floats)
 
             times = best_time(ours), best_time(peer)
-            used = peak_memory(ours) + samples.nbytes, peak_memory(peer) + floats.nbytes
+            copy = 0 if samples is floats else floats.nbytes
+            used = peak_memory(ours), peak_memory(peer) + copy
             cells = (f"{seconds(t)}, {m / 1e6:.0f} MB" for t, m in zip(times, used, strict=True))
             ratios = f"{times[1] / times[0]:.1f}×", f"{used[0] / used[1]:.2f}×"
             row(f"{samples.dtype}, k = {k}", *cells, *ratios)
-    print("\nThe memory includes the input.")
+    print(
+        "\nThe memory is beyond the cube as it is stored, so for uint16 it counts the peer's copy."
+    )
 
 
 def mapped_stack():

@@ -22,6 +22,7 @@ class Derivation(QTextBrowser):
         self.setAccessibleName("The calculation")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(10)
+        self.document().setDefaultStyleSheet("p { margin-top: 6px; margin-bottom: 2px }")
         pca.analysis_changed.connect(self._on_analysis_changed)
         self._on_analysis_changed()
 
@@ -38,8 +39,7 @@ class Derivation(QTextBrowser):
         remark = _remark(analysis, samples.mean(axis=0))
         self.setHtml(
             f"<p><b>The calculation, step by step</b></p>"
-            f"<table width='100%'><tr><td>{title}{_table(x)}</td>"
-            f"<td><b>XᵀX</b>{_table(product)}</td></tr></table>"
+            f"<p>{title}</p>{_table(x)}<p><b>XᵀX</b></p>{_table(product)}"
             f"<p><b>Eigenvalues</b> of XᵀX, each with its <b>eigenvector</b></p>"
             f"{_table(eigen, '{:.3f}', stress_first=True)}"
             f"<p style='color: {colours().faint}'>{remark}</p>"
@@ -54,14 +54,14 @@ def _remark(analysis: Analysis, mean: Array) -> str:
     angle = f"The first eigenvector is {degrees:.0f}° from the mean image"
     if analysis.pca.centred:
         return f"{angle}: with the mean taken off, it shows how the images differ."
-    return f"{angle}: without centring, it is mostly the mean. Tick Centre to compare."
+    return f"{angle}: without centring, it is mostly the mean. Centre it to compare."
 
 
 def _table(matrix: Array, form: str = "{:.4g}", *, stress_first: bool = False) -> str:
     def cell(value: float, stressed: bool) -> str:
         text = form.format(round(value, 9) + 0.0).replace("-", "−")
         style = f"font-weight: bold; color: {colours().accent}" if stressed else ""
-        return f"<td align='right' style='padding: 1px 6px; {style}'>{text}</td>"
+        return f"<td align='right' style='padding: 0 5px; white-space: nowrap; {style}'>{text}</td>"
 
     lines = (
         "".join(cell(value, stress_first and column == 0) for column, value in enumerate(line))

@@ -29,6 +29,7 @@ class Spectrum(ChartView):
         super().__init__("Spectrum", tip)
         self._pca = pca
         self._drag: object = None
+        self._drawn: object = self
         # During a drag, colouring the dots for each frame would slow the picture.
         self._colouring = QTimer(self, singleShot=True, interval=100)
         self._colouring.timeout.connect(self._colour_kept)
@@ -59,7 +60,9 @@ class Spectrum(ChartView):
 
     def _on_analysis_changed(self) -> None:
         analysis = self._pca.analysis
-        self.show_chart(_chart(analysis) if analysis and analysis.count else Chart(*_TITLE))
+        if (drawn := analysis.pca if analysis else None) is not self._drawn:
+            self._drawn = drawn
+            self.show_chart(_chart(analysis) if analysis and analysis.count else Chart(*_TITLE))
         self._colour_kept()
         self._on_k_changed()
 

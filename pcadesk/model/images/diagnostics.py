@@ -5,6 +5,7 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
+from pcadesk.core.layouts import with_channels
 from pcadesk.core.outliers import find_outliers
 from pcadesk.core.preprocessing import keep_missing
 from pcadesk.core.progress import Progress
@@ -95,7 +96,8 @@ def _measure_whole(request: tuple[Analysis, int], progress: Progress) -> float:
 
 def _measure_shown(request: tuple[Analysis, Raster, ImageSet, int], progress: Progress) -> float:
     analysis, picture, images, position = request
-    original, rebuilt = images.pixels[position], whole(picture, analysis.dtype, progress)
+    original = with_channels(images.pixels)[position]
+    rebuilt = whole(picture, analysis.dtype, progress)
     rebuilt = keep_missing(rebuilt, original, images.no_data, rebuilt.dtype)
     return psnr_between(original, rebuilt, analysis.peak)
 
