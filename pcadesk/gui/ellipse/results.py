@@ -251,7 +251,7 @@ class SummaryPanel(QWidget):
             grid.addWidget(described(label(name, faint=True), "", tip), 0, index + 1, RIGHT)
             grid.addWidget(described(self._values[index], name, tip), 1, index + 1, RIGHT)
         self.setLayout(column(grid, self.plot, gap=4))
-        self._timer = QTimer(self, singleShot=True, interval=80)  # A drag need not wait for it.
+        self._timer = QTimer(self, singleShot=True, interval=200)  # A drag need not wait for it.
         self._timer.timeout.connect(self.refresh)
         self._rows.refreshed.connect(self._on_rows_refreshed)
         self._measure.chosen.connect(self.refresh)
