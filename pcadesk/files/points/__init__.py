@@ -35,8 +35,12 @@ Columns: TypeAlias = Sequence[str | int]
 
 _X = re.compile(r"X|(?<![a-z])x|x(?![a-z])")
 _AXIS = re.compile(
-    r"(?P<stem>axis|dim|coords?|\w*centroid\w*?)[-_ ]?(?P<number>\d)"
-    r"|(?P<before>.*[-_. ]|)(?P<word>rows?|col(?:umn)?s?|^rr?|^cc?)"
+    r"""(?P<stem> axis | dim | coords? | \w*centroid\w*? ) [-_ ]? (?P<number>\d)
+      | (?P<before> .*[^a-z] | )
+        (?: (?P<x> col(?:umn)?s? ) | rows?
+          | (?P<vague> (?P<vague_x> cc? | sample | left | horizontal ) | rr?|line|top|vertical ) )
+        (?P<after> [^a-z].* | )""",
+    re.VERBOSE,
 )
 
 
@@ -205,17 +209,17 @@ def _image_axes(layout: Layout) -> list[tuple[int, int]]:
     napari and regionprops number the axes as NumPy does, so that the last one is x.
     """
     axes: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    has_others = len({*layout.numeric} - {layout.index}) > 2  # Then r and c may mean anything.
     for column, name in enumerate(layout.names):
-        if (found := _AXIS.fullmatch(bare_name(name[:100]))) and column in layout.numeric:
-            number = int(found["number"] or found["word"].startswith("c"))
-            axes[found["stem"] or found["before"]][number] = column
+        found = _AXIS.fullmatch(bare_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100])))
+        if found and column in layout.numeric and not (found["vague"] and has_others):
+            number = int(found["number"] or bool(found["x"] or found["vague_x"]))
+            axes[found["stem"] or found["before"] + found["after"]][number] = column
     pairs = {
         stem: (columns[max(columns)], columns[max(columns) - 1])
         for stem, columns in axes.items()
         if max(columns) - 1 in columns
     }
-    if "c" in map(bare_name, layout.names) and len({*layout.numeric} - {layout.index}) > 2:
-        pairs.pop("", None)  # Among other columns, r and c may mean anything.
     return [pairs["centroid"]] if "centroid" in pairs else list(pairs.values())
 
 

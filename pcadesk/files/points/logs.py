@@ -6,7 +6,7 @@ A log is rewritten as a table of its values, line for line. Each kind of line th
 
 import re
 from collections import Counter
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from pcadesk.core.errors import InputError
@@ -21,13 +21,17 @@ _STAMP = re.compile(
         \[ (?: [^\]]*:[^\]]* | [^\],\s]++ | \ ++[\d.]++ ) \] (?=.*\w)  # [09:15:10], [  1.5], [INFO]
       | \d{1,4}[-/.]\d\d?[-/.]\d{2,4} T?
       | (?:[A-Z][a-z]{2}\ ++){1,2} (?:\d\d?\ )? (?=\d\d:\d\d:)                # Mon Jan 4 09:15:10
-      | \d\d?:\d\d (?::\d\d)? (?:[.:]\d++|,\d{3}(?=\ \D))? (?:Z|[-+]\d\d:?\d\d|\ [AP]M)?
-      | [EWIDV]\ \(\d++\)                                              # ESP-IDF
+      | \d\d?:\d\d (?::\d\d)? (?:[.:]\d++|,\d{3}(?=\ ))? (?:Z|[-+]\d\d:?\d\d|\ [AP]M)?
+      | [EWIDV]\ \(\d++\) | <[a-z]{3}>                                 # ESP-IDF, Zephyr
       | [\d.]++\ ?(?:m?s)? (?=\s*+(?::|-?>))                           # 1500 ms:
       | ^[\d.]++ (?=\s[-\d]++\.\d++,\ ?[-\d]++[.,]|\ [-\d]++,[-\d]++,)  # 1500 1.2,3.4
-    ) (?:\s*+(?:-?>|:|-\ ))? \s*+)*+""",
+    ) (?:\s*+(?:-?>|:|-\ ))? \s*+)*+
+    (?P<source> (?:(?!\d[.,]\d)[^,;="]){1,80}? \d (?:\]?:|\ -) \s++       # Sensor 2:, main.py:42:
+        (?=[(\[]?[-+]?[\d.]++[\s,;]++[-+]?\d) )?""",
     re.VERBOSE,
 )
+_QUOTED_TIME = re.compile(r'(?<=:) ?"\d++[-/:]\d++[-/:][^"]*+"')  # In JSON.
+_TAG = re.compile(r"(\$?[A-Za-z]\w*+)[,;\s]++[-+]?\d")
 _WORD = re.compile(r"[^\W\d]\w*+(?: ?[(\[][^\W\d][^)\]]*+[)\]])?")
 _MARKER = re.compile(r"[:=>\]][\s\"'(\[{]*+$")
 _HEADS_A_LABEL_COLUMN = re.compile(
@@ -88,15 +92,19 @@ def _is_log(lines: list[str]) -> bool:
     """Say whether most lines with values have text before them that is not a column of its own."""
     if any(map(_HEADS_A_LABEL_COLUMN.match, lines[:10])):
         return False
+    if _has_tags_in_turn(lines[:60]):
+        return True
     votes, glued = [], []
     for line in lines[-60:]:
         stamp, texts, runs = _split(line[:2000])
         if len(runs) == 1 and len(_cells(runs[0])) > 1:
-            prefix, separators = (stamp + texts[0]).lstrip(), re.sub(r"\s*([,;|])\s*", "", runs[0])
+            prefix = (stamp[0] + texts[0]).lstrip()
+            separators = re.sub(r"\s*([,;|])\s*", "", runs[0])
             is_prefix = not re.search(r"[,;|#%\t]", texts[0].rstrip())
-            votes.append(is_prefix and bool(_MARKER.search(prefix)))
+            is_marked = _MARKER.search(prefix) or (stamp[0].strip() and prefix.endswith("("))
+            votes.append(is_prefix and bool(is_marked))
             if is_prefix and prefix[-1:].isspace() and prefix[-1] not in separators:
-                glued.append("-" if stamp and not texts[0] else _cells(runs[0])[0])
+                glued.append("-" if stamp[0] and not texts[0] else _cells(runs[0])[0])
         elif len(runs) > 1:
             labelled = all(_MARKER.search(text) and _WORD.search(text) for text in texts[1:-1])
             votes.append(labelled and bool(_WORD.search(texts[0])))
@@ -105,12 +113,20 @@ def _is_log(lines: list[str]) -> bool:
     return 2 * max(sum(votes), 0 if numbered else len(glued)) > len(votes)
 
 
-def _split(line: str) -> tuple[str, list[str], list[str]]:
+def _has_tags_in_turn(lines: list[str]) -> bool:
+    """Say whether a few kinds of line, such as "ACC,1,2" and "MAG,3,4", alternate unheaded."""
+    tags = [tag[1] for tag in map(_TAG.match, lines) if tag]
+    if len(tags) < 6 or not (_TAG.match(lines[0]) or tags[0].startswith("$")):
+        return False
+    return sum(one != other for one, other in pairwise(tags)) >= len(tags) / 3 >= len({*tags})
+
+
+def _split(line: str) -> tuple[re.Match[str], list[str], list[str]]:
     """Return the time stamp, the texts around the runs of values, and those runs."""
     stamp = _STAMP.match(line)
     assert stamp  # It may be empty.
-    parts = _VALUES.split(line[stamp.end() :])
-    return stamp[0], parts[::2], parts[1::2]
+    parts = _VALUES.split(_QUOTED_TIME.sub("", line[stamp.end() :]))
+    return stamp, parts[::2], parts[1::2]
 
 
 def _cells(run: str, label: str = "") -> list[str]:
@@ -130,7 +146,8 @@ def _parse(line: str) -> tuple[_Kind, str]:
         values += cells
         several = label and len(cells) > 1
         labels += [f"{label} {i}" if several else label for i in range(1, len(cells) + 1)]
-    words = re.findall(r"\[([^\W\d]\w++)\]", stamp) + _WORD.findall(texts[0])
+    words = re.findall(r"\[([^\W\d]\w++)\]", stamp[0]) + re.findall(r"\w+", stamp["source"] or "")
+    words += _WORD.findall(texts[0])
     if not all(map(_WORD.search, texts[1:-1])) or texts[-1] == "-":
         return _Kind(" ".join(words), ("",)), line  # Something breaks up its numbers.
     prefix = " ".join(words[:-1] if len(runs) > 1 else words)

@@ -26,6 +26,15 @@ _NOT_TEXT = "it is a binary file, not a table in text."
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _LIST_OF_PAIRS = re.compile(r"(\w+ ?= ?)?([\w.]*array)?[(\[{]+[-+.\de]+[, ]", re.IGNORECASE)
 _BETWEEN_PAIRS = re.compile(r"(?<=[)\]}])[,;]? ?(?=[(\[{][-+.\d])")
+_WRAPPING = re.compile(
+    r"""\x1b\[[\d;]*+[mK]                                # A terminal's colours
+      | ^(\$[^*\r\n]++)\*[\dA-Fa-f]{2}\b                 # NMEA's checksum
+      | ^b'([^'\\\r\n]*+)(?:\\[rn])*+'                    # Python's bytes
+      | ^<([^<>\r\n]++)>(?=\r?$)                         # A serial packet's start and end
+      | np\.(?:float|u?int)\d\d?\(([^()\r\n]{1,40})\)    # NumPy's scalars""",
+    re.VERBOSE | re.MULTILINE,
+)
+"""What programs print around their values. The groups hold what is kept."""
 
 
 def file_blocks(path: Path, progress: Progress) -> list[str]:
@@ -96,6 +105,8 @@ def _collect(pieces: Iterable[str]) -> list[str]:
         lines, size = lines + (block.count("\n") or block.count("\r")), size + len(block)
         _check_size(size)
         if lines <= MAX_LINES:
+            if any(sign[0] in block and sign in block for sign in ("\x1b", "$", "b'", "<", "np.")):
+                block = _WRAPPING.sub(r"\1\2\3\4", block)
             # Files that were joined have a byte-order mark at each seam.
             blocks.append(block.replace("\ufeff", "").replace("，", ","))
     if lines > MAX_LINES:

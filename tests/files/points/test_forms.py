@@ -91,6 +91,9 @@ SAME = {
     "regionprops": "label,bbox-0,bbox-1,centroid-0,centroid-1,centroid_local-0,centroid_local-1\n"
     "1,0,0,7.25,1210.5,1,1\n2,0,0,6,-2.75,1,1\n3,0,0,-8.125,0.5,1,1\n",
     "row and column": "Row (px),Column (px)\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
+    "row and column with more words": "RowIndex,ColIndex\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
+    "r0 and c0": "r0,c0\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
+    "line and sample": "line,sample\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
     "r and c": "r c\n7.25 1210.5\n6 -2.75\n-8.125 0.5\n",
     "ImageJ's labels": "Label,X,Y\na.tif:1,1210.5,7.25\na.tif:5,-2.75,6\na.tif:2,0.5,-8.125\n",
     "numbered names": "Cell 4,1210.5,7.25\nCell 9,-2.75,6\nCell 12,0.5,-8.125\n",
@@ -118,7 +121,7 @@ STAMPS = [
     "[  1{i}.50] ",
 ]
 STAMPS += ["2024-03-01 09:15:10,12{i} - INFO - ", "I (15{i}) imu: ", "15{i} ms: ", "15{i}:"]
-STAMPS += ["Mon Jan  4 09:15:1{i} > "]
+STAMPS += ["Mon Jan  4 09:15:1{i} > ", "[00:00:0{i}.123,456] <inf> imu: ", "\x1b[0;32m"]
 UNLABELLED = ["Mag: {x},{y},9.5", "Raw:{x}, {y}, 9", "Mag {x};{y};9.5", "HMC5883: ({x}, {y}, 9) uT"]
 LABELLED = [
     "X:{x} Y:{y} Z:9",
@@ -147,6 +150,38 @@ def test_a_log_gives_its_values_whatever_stands_around_them(stamp):
 @pytest.mark.parametrize("stamp", ["2024-03-01T09:15:1{i}Z ", "9:15:1{i}\t", "15{i} ", "Mag "])
 def test_a_stamp_that_only_a_space_parts_from_x_does_not_hide_it(stamp):
     assert log(stamp + "{x},{y},9.5").points((1, 2)).tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "$MAG,{x},{y}*4{i}",
+        "<{x},{y}>",
+        "b'{x},{y}\\r\\n'",
+        "(np.float64({x}), np.float64({y}))",
+        "Sample {i}: {x}, {y}",
+        "2024-03-01 09:15:10,12{i} {x},{y}",
+        "2024-03-01 09:15:10,12{i} [INFO] main.py:42: {x}, {y}",
+        "2024-03-01 09:15:10,12{i} - app - INFO - point ({x}, {y})",
+        '{{"time": "2024-03-01T09:15:1{i}Z", "x": {x}, "y": {y}}}',
+    ],
+)
+def test_what_programs_print_around_two_values_is_passed_over(form):
+    assert log(form).points().tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        ("$ACC,1.5,{i}*0A\n$MAG,{x},{y}*4F", "MAG"),
+        ("acc 1.5 {i}\nmag {x} {y}", "mag"),
+        ("Sensor 1: 1.5,{i}\nSensor 2: {x},{y}", "Sensor 2"),
+    ],
+)
+def test_kinds_of_line_that_alternate_are_not_mixed(form, name):
+    with pytest.raises(AmbiguousColumns, match="4 columns"):
+        log(form).points()
+    assert log(form).points((f"{name} 1", f"{name} 2")).tolist() == POINTS
 
 
 @pytest.mark.parametrize("between", ["\n", " "])
