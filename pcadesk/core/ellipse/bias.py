@@ -14,6 +14,7 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.diagnostics import is_autocorrelated
 from pcadesk.core.ellipse.geometry import Ellipse, blocks
+from pcadesk.core.ellipse.solution import Solution
 from pcadesk.core.ellipse.uncertainty import (
     UNIT_CIRCLE,
     Uncertainty,
@@ -30,29 +31,33 @@ _P, _Q = (np.add.outer(powers, powers) for powers in ([2, 1, 0, 1, 0, 0], [0, 1,
 """(6, 6): the powers of p and q in each product of two of a conic's terms."""
 
 
-def without_bias(xy: Array, few: Array, fit: Uncertainty) -> Uncertainty:
-    """Return the least-squares fit of the points (2, n), or a better one if it is biased.
+def without_bias(xy: Array, few: Array, solution: Solution) -> Solution:
+    """Return the fit of the points (2, n), corrected by their sample `few` (2, m) if need be."""
+    fit = solution.uncertainty
+    better = _corrected(xy, few, fit) if fit and not solution.unbounded else None
+    return replace(solution, ellipse=better.ellipse, uncertainty=better) if better else solution
 
-    `few` (2, m) is a sample of the points.
-    """
+
+def _corrected(xy: Array, few: Array, fit: Uncertainty) -> Uncertainty | None:
     ellipse, noise, count = fit.ellipse, fit.noise, xy.shape[1]
     a, b = ellipse.a, ellipse.b
     at_most = noise * a / b**2 * math.sqrt(count) / 2
     if at_most < _NEGLIGIBLE or fit.dof < 10 or noise > 0.3 * b:  # Or they follow no outline.
-        return fit
+        return None
     cos, sin, distance = nearest = ellipse.project(few)
     if is_autocorrelated(nearest) or np.abs(distance).max() > 6 * noise:
-        return fit  # The distances come from another shape or from outliers, not from noise.
-    bend = noise * a * b / np.hypot(a * sin, b * cos) ** 3  # σκ
+        return None  # The distances come from another shape or from outliers, not from noise.
+    speed2 = np.square(sin) + np.square(b / a * cos)
+    bend = noise / a * b / a / (speed2 * np.sqrt(speed2))  # σκ
     moves = fit.response.T @ sensitivity(ellipse, cos, sin) * (count / len(bend))
-    shift = bend / np.hypot(1, bend) / 2  # It levels off at a tip that is sharper than the noise.
+    shift = bend / np.sqrt(4 + 4 * bend**2)  # It levels off at a tip sharper than the noise.
     bias, higher_terms = moves @ shift, moves @ (shift * np.minimum(bend, 1) ** 2)
     size = float(np.linalg.norm(bias))  # In standard errors.
     if 2 * np.linalg.norm(higher_terms) > _NEGLIGIBLE and (adjusted := _adjusted(xy, few, fit)):
         return adjusted
     share = min(max(size / _NEGLIGIBLE - 1, 0), 1)
     corrected = stepped(ellipse, conic_steps(ellipse, few) @ fit.response @ bias * -share * noise)
-    return fit.about(corrected) if share and corrected else fit
+    return fit.about(corrected) if share and corrected else None
 
 
 def _adjusted(xy: Array, few: Array, fit: Uncertainty) -> Uncertainty | None:

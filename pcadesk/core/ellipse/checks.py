@@ -5,16 +5,19 @@ checks are in `diagnostics`.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum, auto
 from typing import Self
 
 import numpy as np
 
+from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import diagnostics
-from pcadesk.core.ellipse.closed_form import FitOptions
-from pcadesk.core.ellipse.geometric import Solution, fit_geometric
 from pcadesk.core.ellipse.geometry import Ellipse, NearestPoints
+from pcadesk.core.ellipse.orthogonal_distance import fit_geometric
 from pcadesk.core.ellipse.points import Points, checked_points, distinct, sample
+from pcadesk.core.ellipse.solution import FitOptions, Solution
 from pcadesk.core.ellipse.uncertainty import CIRCLES_ONLY, Uncertainty
 from pcadesk.core.errors import InputError
 
@@ -55,13 +58,29 @@ class WarningKind(StrEnum):
         return FitWarning(self, f"The points {predicate}.")
 
 
-ON_A_LINE = WarningKind.WRONG_SHAPE.of_points("lie nearly all on one line")
 _CLUSTERS = WarningKind.CLUSTERS.of_points(
     "form two separate clusters, which one ellipse does not describe"
 )
 _OUTLIERS = FitWarning(
     WarningKind.OUTLIERS, "Outliers lie far off the outline and pull the fit; use the robust fit."
 )
+
+
+Check = Callable[[Points, Solution, FitOptions], FitWarning | None]
+
+
+def check_some(
+    check: Check, points: Points, fit: Solution, options: FitOptions, chosen: Array | None
+) -> FitWarning | None:
+    """Check the fit against the chosen points (indices or booleans), or against all."""
+    if chosen is not None:
+        try:
+            points = checked_points(points.xy.T[chosen], 3)
+        except InputError:
+            return WarningKind.WRONG_SHAPE.of_points("lie nearly all on one line")
+        inliers = None if fit.inliers is None else fit.inliers[chosen]
+        fit = replace(fit.moved(-points.mean), inliers=inliers)
+    return check(points, fit, options)
 
 
 def check_geometric(points: Points, fit: Solution, _: object = None) -> FitWarning | None:
@@ -89,7 +108,7 @@ def _check_shape(
     points: Points, errors: Uncertainty, nearest: NearestPoints, shape: str, *, robust: bool
 ) -> FitWarning | None:
     """Check that the points follow the outline."""
-    scatter = errors.noise / min(errors.ellipse.b, math.sqrt(2) * points.spread[0])
+    scatter = errors.noise / min(errors.ellipse.b, math.sqrt(2) * points.deviations[0])
     if not robust and scatter > 0.025:
         typical = 1.4826 * np.median(np.abs(nearest.distance))  # The noise without any outliers.
         if scatter > _MISSHAPEN and errors.dof > 10 and errors.noise > 2.5 * typical:
@@ -123,7 +142,7 @@ def _is_noisy_arc(points: Points, nearest: NearestPoints) -> bool:
             errors = fit_geometric(rest).uncertainty
         except InputError:
             continue
-        if errors and errors.noise < 0.12 * rest.spread[1]:
+        if errors and errors.noise < 0.12 * rest.deviations[1]:
             return False
     return True
 
@@ -152,7 +171,7 @@ def _check_precision(
 
 
 def check_circle(points: Points, fit: Solution, _: FitOptions) -> FitWarning | None:
-    if fit.uncertainty and fit.uncertainty.noise > 0.03 * points.spread[0]:
+    if fit.uncertainty and fit.uncertainty.noise > 0.03 * points.deviations[0]:
         rival = _geometric_or_none(points)
         if rival and rival.uncertainty:
             noise = rival.ellipse.project(points.xy).distance.std()
@@ -163,7 +182,7 @@ def check_circle(points: Points, fit: Solution, _: FitOptions) -> FitWarning | N
     return check_geometric(points, fit)
 
 
-def check_robust(points: Points, fit: Solution, _: FitOptions) -> FitWarning | None:
+def check_robust(points: Points, fit: Solution, options: FitOptions) -> FitWarning | None:
     points, fit = fit.in_fitted_units(points)
     if fit.uncertainty is None or fit.inliers is None or fit.inliers.all():
         return check_geometric(points, fit)
@@ -178,13 +197,9 @@ def check_robust(points: Points, fit: Solution, _: FitOptions) -> FitWarning | N
             f"Only {kept} points agree, too few to be sure that the {left_out} left out "
             "are outliers; add more points.",
         )
-    try:
-        inliers = checked_points(points.xy.T[fit.inliers], 3)
-    except InputError:
-        return ON_A_LINE
-    if warning := check_geometric(inliers, fit.moved(-inliers.mean)):
+    if warning := check_some(check_geometric, points, fit, options, fit.inliers):
         return warning
-    if left_out > max(7, len(inliers) / 2) and diagnostics.follow_lines(sample(outliers, 200)):
+    if left_out > max(7, fit.inliers.sum() / 2) and diagnostics.follow_lines(sample(outliers, 200)):
         return WarningKind.WRONG_SHAPE.of_points(
             "do not follow one ellipse: those left out form lines of their own, "
             "so check that this is the one you mean"
@@ -215,8 +230,8 @@ def check_pca(points: Points, fit: Solution, options: FitOptions) -> FitWarning 
     if options.spread == "outline":
         return _check_even_outline(points, fit.ellipse)
     # Of a large set, these points are a sample, which may miss a far one that the fit did not.
-    spread, count = diagnostics.trimmed_spread(points)
-    if (1.2 * options.factor(count) * spread < (fit.ellipse.a, fit.ellipse.b)).any():
+    deviations, count = diagnostics.trimmed_deviations(points)
+    if (1.2 * options.factor(count) * deviations < (fit.ellipse.a, fit.ellipse.b)).any():
         sentence = "A few far points inflate the ellipse; remove them if they are mistakes."
         return FitWarning(WarningKind.OUTLIERS, sentence)
     # The squared Mahalanobis distance is uniform up to 4 in a filled ellipse, and χ² in a cloud.

@@ -5,58 +5,19 @@ direct fit is Fitzgibbon, Pilu and Fisher's (IEEE TPAMI 21, 1999), in the stable
 Flusser (1998). The circle is Kåsa's (IEEE Trans. Instrum. Meas. 25, 1976).
 """
 
-import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse, stretched_circle
 from pcadesk.core.ellipse.points import Points, checked_points
+from pcadesk.core.ellipse.solution import FitOptions, Solution
 from pcadesk.core.errors import InputError
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-SPREADS = {"outline": "An outline", "filled": "A filled region", "cloud": "A cloud"}
-"""What the points may be, each with its title."""
 _CONSTRAINT = np.array([[0, 0, 2], [0, -1, 0], [2, 0, 0]])
 """4AC − B², as a quadratic form in (A, B, C)."""
-
-
-@dataclass(frozen=True)
-class FitOptions:
-    """What the user says the points are, and the share of a cloud that is to be held."""
-
-    spread: str
-    coverage: float
-
-    def __post_init__(self) -> None:
-        if self.spread not in SPREADS:
-            raise InputError(f"The spread is one of {', '.join(SPREADS)}, not {self.spread!r}.")
-        if not isinstance(self.coverage, float | np.floating) or not 0 < self.coverage < 1:
-            raise InputError(
-                f"The coverage is a share between 0 and 1, such as 0.95, not {self.coverage!r}."
-            )
-
-    @property
-    def description(self) -> str:
-        return {
-            "outline": "Assumes points at equal angles all the way round",
-            "filled": "Assumes an evenly filled region",
-            "cloud": f"Holds {100 * self.coverage:g}% of new points like these",
-        }[self.spread]
-
-    def factor(self, count: int) -> float:
-        """Return what turns the RMS spread of this many points into a semi-axis."""
-        if self.spread == "outline":
-            return math.sqrt(2)
-        if self.spread == "filled":
-            return 2.0
-        # The prediction ellipse, factor² = (N + 1)((1 − p)^(−2 / (N − 2)) − 1), allows for the
-        # error of the mean and the covariance. For large N it tends to −2 ln(1 − p).
-        return math.sqrt((count + 1) * math.expm1(-2 / (count - 2) * math.log1p(-self.coverage)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +34,19 @@ class PcaDerivation:
 
 
 def pca_derivation(
-    points: "ArrayLike", spread: str = "outline", coverage: float = 0.95
+    points: ArrayLike, spread: str = "outline", coverage: float = 0.95
 ) -> PcaDerivation:
     """Return the steps by which the PCA fit gets from the points (n, 2) to its ellipse."""
     checked = checked_points(points, 3, "PCA")
-    s1, s2 = checked.spread.tolist()
-    covariance = checked.axes.T * checked.spread**2 @ checked.axes
+    s1, s2 = checked.deviations.tolist()
+    covariance = checked.axes.T * checked.deviations**2 @ checked.axes
     factor = FitOptions(spread, coverage).factor(len(checked))
     return PcaDerivation(covariance, (s1, s2), checked.axes, factor)
 
 
-def fit_pca(points: Points, options: FitOptions) -> Ellipse:
-    semi_axes = options.factor(len(points)) * points.spread
-    return stretched_circle(np.zeros(2), points.axes.T * semi_axes)
+def fit_pca(points: Points, options: FitOptions) -> Solution:
+    semi_axes = options.factor(len(points)) * points.deviations
+    return Solution(stretched_circle(np.zeros(2), points.axes.T * semi_axes))
 
 
 def monomials(pq: Array) -> Array:
@@ -103,7 +64,7 @@ def fit_direct(points: Points) -> Ellipse:
     The fit follows any linear map of the points, so it is made on points stretched to equal spread
     in all directions. A thin ellipse is then as well conditioned as a circle.
     """
-    whiten = points.axes / points.spread[:, None]
+    whiten = points.axes / points.deviations[:, None]
     scatter = np.zeros((6, 6))
     for block in blocks(points.xy):
         terms = monomials(whiten @ block)
@@ -119,7 +80,7 @@ def fit_direct(points: Points) -> Ellipse:
     if strengths[1] < 1e-13 * scatter.trace():
         raise InputError("All but one of the points lie on one line, so no ellipse fits them.")
     conic = np.concatenate([quadratic, linear @ quadratic])
-    ellipse = conic_ellipse(conic, np.zeros(2), points.axes.T * points.spread)
+    ellipse = conic_ellipse(conic, np.zeros(2), points.axes.T * points.deviations)
     # Rounding moves a parabola's discriminant off zero by the square root of the precision.
     if ellipse is None or discriminants.max() < 1e-7:
         raise InputError("The points lie on a parabola or two parallel lines, not on an ellipse.")
@@ -130,6 +91,6 @@ def algebraic_circle(points: Points) -> Ellipse:
     """Return Kåsa's circle, the least squares of |x − center|² − r²."""
     squares = np.einsum("in,in->n", points.xy, points.xy)
     moments = np.einsum("in,n->i", points.xy, squares / squares.sum())
-    size = np.hypot(*points.spread)
-    center = points.axes.T @ (points.axes @ moments * (size / points.spread) ** 2) / 2
+    size = np.hypot(*points.deviations)
+    center = points.axes.T @ (points.axes @ moments * (size / points.deviations) ** 2) / 2
     return stretched_circle(center, np.hypot(size, np.hypot(*center)) * np.eye(2))

@@ -64,11 +64,11 @@ def kolmogorov_distance(shares: Array) -> float:
     return float(np.abs(np.sort(shares) - even).max())
 
 
-def trimmed_spread(points: Points) -> tuple[Array, int]:
-    """Return the spread (2,) and the count of the points, less any too far out for a Gaussian."""
+def trimmed_deviations(points: Points) -> tuple[Array, int]:
+    """Return the deviations (2,) and count of the points, less any too far out for a Gaussian."""
     count, xy = len(points), points.whitened()
     if count < 8:
-        return points.spread, count
+        return points.deviations, count
     # In a Gaussian cloud, a point's squared distance over N − 1 follows Beta(1, (N − 3) / 2).
     limit = (count - 1) * (1 - (0.001 / count) ** (2 / (count - 3)))
     near = points.xy[:, np.square(xy).sum(axis=0) <= limit]
@@ -105,7 +105,7 @@ def two_clusters(points: Points) -> float | None:
     # The variance that each cut explains.
     between = np.cumsum(along)[:-1] ** 2 / (left * (count - left))
     cut = int(between.argmax())
-    radius = math.sqrt(max(np.square(points.spread).sum() - between[cut], 0))
+    radius = math.sqrt(max(np.square(points.deviations).sum() - between[cut], 0))
     gap = along[cut + count // 50 + 1 :][:1] - along[max(cut - count // 50, 0)]
     sizeable = min(cut + 1, count - cut - 1) >= max(3, count / 10)
     return radius if sizeable and gap[0] > (1.5 + 20 / count) * radius else None
@@ -114,4 +114,4 @@ def two_clusters(points: Points) -> float | None:
 def is_narrow(points: Points) -> bool:
     """Say whether the points lie in a narrow strip, and not just because one of them is far off."""
     length, width = np.ptp(np.sort(points.axes @ points.xy)[:, 1:-1], axis=1)
-    return bool(width < 0.3 * length and points.spread[1] < 0.3 * points.spread[0])
+    return bool(width < 0.3 * length and points.deviations[1] < 0.3 * points.deviations[0])

@@ -4,29 +4,21 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse.checks import (
-    ON_A_LINE,
-    FitWarning,
-    check_circle,
-    check_direct,
-    check_geometric,
-    check_pca,
-    check_robust,
-)
-from pcadesk.core.ellipse.closed_form import FitOptions, fit_direct, fit_pca
-from pcadesk.core.ellipse.geometric import Solution, fit_circle, fit_geometric
+from pcadesk.core.ellipse import checks
+from pcadesk.core.ellipse.bias import without_bias
+from pcadesk.core.ellipse.checks import FitWarning
+from pcadesk.core.ellipse.closed_form import fit_direct, fit_pca
 from pcadesk.core.ellipse.geometry import Ellipse, blocks
+from pcadesk.core.ellipse.orthogonal_distance import fit_circle, fit_geometric, gauss_newton
 from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, sample, sample_indices
 from pcadesk.core.ellipse.robust import fit_robust
+from pcadesk.core.ellipse.solution import FitOptions, Solution
 from pcadesk.core.errors import InputError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 @dataclass(frozen=True)
@@ -38,8 +30,10 @@ class FitMethod:
     """A few plain words for the window."""
     points_needed: int
     solve: Callable[[Points, FitOptions], Solution]
-    """Fits the centred points, or raises `InputError`."""
-    check: Callable[[Points, Solution, FitOptions], FitWarning | None] = lambda *_: None
+    """Gets the points less their mean, as `points.xy` (2, n), and returns `Solution(ellipse)` in
+    those coordinates, or raises `InputError`. Build the ellipse from its axes with `Ellipse`, or
+    from a matrix or a conic with `geometry.stretched_circle` or `geometry.conic_ellipse`."""
+    check: checks.Check = lambda *_: None
     """Says why the solution should not be trusted. Of a large set, it gets a sample."""
     uses_spread: bool = False
     """Whether the fit depends on what the points are: an outline, a filled region or a cloud."""
@@ -51,40 +45,23 @@ class FitMethod:
 
 FITS: dict[str, FitMethod] = {
     "geometric": FitMethod(
-        "Geometric",
-        "Closest to points on an outline",
-        5,
-        lambda points, _: fit_geometric(points),
-        check_geometric,
+        "Geometric", "Closest to points on an outline", 5, fit_geometric, checks.check_geometric
     ),
     "robust": FitMethod(
-        "Robust",
-        "Like geometric, but ignores outliers",
-        5,
-        lambda points, _: fit_robust(points),
-        check_robust,
+        "Robust", "Like geometric, but ignores outliers", 5, fit_robust, checks.check_robust
     ),
     "circle": FitMethod(
-        "Circle",
-        "The circle closest to the points",
-        3,
-        lambda points, _: fit_circle(points),
-        check_circle,
+        "Circle", "The circle closest to the points", 3, fit_circle, checks.check_circle
     ),
     "direct": FitMethod(
         "Direct",
         "Fastest, but too small on short arcs",
         5,
         lambda points, _: Solution(fit_direct(points)),
-        check_direct,
+        checks.check_direct,
     ),
     "pca": FitMethod(
-        "PCA",
-        "From the points' spread",
-        3,
-        lambda points, options: Solution(fit_pca(points, options)),
-        check_pca,
-        uses_spread=True,
+        "PCA", "From the points' spread", 3, fit_pca, checks.check_pca, uses_spread=True
     ),
 }
 """The fits by name, in the order of the window's menu. Look them up at each use."""
@@ -127,7 +104,7 @@ class EllipseFit(Ellipse):
 
     @property
     def std_errors(self) -> Mapping[str, float] | None:
-        """Of x, y, a, b and angle. None for the PCA and direct fits, and with too few points."""
+        """Of x, y, a, b and angle. None if the method gives none, or no point is spare."""
         uncertainty = self._solution.uncertainty
         if uncertainty is None:
             return None
@@ -153,7 +130,8 @@ class EllipseFit(Ellipse):
         if intervals := self.intervals:
             # That is, a − b is well above its own error, in whichever direction it points.
             return intervals["angle"] < 0.4
-        if self.method == "pca" and self._options.spread != "outline":
+        uses_spread = FITS[self.method].uses_spread
+        if uses_spread and self._options.spread != "outline":
             # Mauchly's test of sphericity, at 5%.
             roundness = 2 * self.a * self.b / (self.a**2 + self.b**2)
             return roundness ** (len(self._points) - 2) < 0.05
@@ -161,7 +139,7 @@ class EllipseFit(Ellipse):
         if self.a - self.b > 7 * self.rms / math.sqrt(max(len(self._points) - 5, 1)):
             return True
         # Uneven spacing also adds to the PCA fit's residuals, so ask the geometric fit.
-        return self.method == "pca" and _is_clearly_oval(self._points)
+        return uses_spread and _is_clearly_oval(self._points)
 
     @property
     def has_angle(self) -> bool:
@@ -178,28 +156,18 @@ class EllipseFit(Ellipse):
     @cached_property
     def warnings(self) -> tuple[FitWarning, ...]:
         """Sentences that say why the fit should not be trusted; none if it can be."""
-        warning = self._check()
+        points, check = self._points, FITS[self.method].check
+        chosen = sample_indices(points.xy, SAMPLE) if len(points) > SAMPLE else None
+        warning = checks.check_some(check, points, self._solution, self._options, chosen)
         return (*self._added, warning) if warning else self._added
-
-    def _check(self) -> FitWarning | None:
-        points, solution = self._points, self._solution
-        if len(points) > SAMPLE:
-            chosen = sample_indices(points.xy, SAMPLE)
-            try:
-                points = checked_points(points.xy.T[chosen], 3)
-            except InputError:
-                return ON_A_LINE
-            inliers = None if solution.inliers is None else solution.inliers[chosen]
-            solution = replace(solution.moved(-points.mean), inliers=inliers)
-        return FITS[self.method].check(points, solution, self._options)
 
 
 def fit_ellipse(
-    points: "ArrayLike", method: str, *, spread: str = "outline", coverage: float = 0.95
+    points: ArrayLike, method: str, *, spread: str = "outline", coverage: float = 0.95
 ) -> EllipseFit:
     """Fit an ellipse to the points (n, 2).
 
-    `method` is "geometric", "robust", "circle", "direct" or "pca". For "pca", `spread` says what
+    `method` is a name in `FITS`, such as "geometric". For a fit that uses it, `spread` says what
     the points are: an "outline", a "filled" region, or a "cloud" of which the ellipse is to hold
     the share `coverage`. Points that no ellipse fits raise `InputError`.
     """
@@ -209,10 +177,24 @@ def fit_ellipse(
     fit = FITS[method]
     title = fit.title if fit.title.isupper() else fit.title.lower()
     checked = checked_points(points, fit.points_needed, f"The {title} fit")
-    solution = fit.solve(checked, options)
-    found = solution.ellipse.moved(checked.mean)
+    return _placed(method, checked, fit.solve(checked, options), options)
+
+
+def refit_ellipse(points: Array, start: Ellipse) -> EllipseFit:
+    """Return the geometric fit of a few distinct points (n, 2) quickly, from a start close to it.
+
+    It stops within about a hundredth of a standard error.
+    """
+    checked = checked_points(points, 5, "The geometric fit")
+    solution = gauss_newton(checked.xy, start.moved(-checked.mean), tolerance=0.02)
+    solution = without_bias(checked.xy, checked.xy, solution)
+    return _placed("geometric", checked, solution, FitOptions("outline", 0.95))
+
+
+def _placed(method: str, points: Points, solution: Solution, options: FitOptions) -> EllipseFit:
+    found = solution.ellipse.moved(points.mean)
     return EllipseFit(
-        found.center, found.a, found.b, found.angle, method, checked, solution, options
+        found.center, found.a, found.b, found.angle, method, points, solution, options
     )
 
 

@@ -88,9 +88,13 @@ class Ellipse:
     center: tuple[float, float]
     a: float
     b: float
-    """The semi-axes, a >= b > 0."""
+    """The semi-axes, a >= b > 0. Given the other way round, they are swapped."""
     angle: float
     """Of the major axis, in radians in [0, π) from +x towards +y; 0 for a circle."""
+
+    def __post_init__(self) -> None:
+        if self.a < self.b:
+            vars(self).update(a=self.b, b=self.a, angle=(self.angle + math.pi / 2) % math.pi)
 
     @property
     def area(self) -> float:
@@ -147,11 +151,9 @@ class Ellipse:
     def project(self, xy: Array) -> NearestPoints:
         """Return the nearest places on the outline, and the distances, of the points (2, n)."""
         parts = [_nearest_points(self.a, self.b, *self.local(block)) for block in blocks(xy)]
-        return (
-            parts[0]
-            if len(parts) == 1
-            else NearestPoints(*map(np.concatenate, zip(*parts, strict=True)))
-        )
+        if len(parts) == 1:
+            return parts[0]
+        return NearestPoints(*map(np.concatenate, zip(*parts, strict=True)))
 
     def moved(self, shift: Array) -> "Ellipse":
         x, y = (shift + self.center).tolist()

@@ -2,15 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 SAMPLE = 4000
 """Larger sets are fitted on this many points first, and checked on this many."""
@@ -26,8 +23,8 @@ class Points:
     """(2,)"""
     xy: Array
     """(2, n): the points less their mean."""
-    spread: Array
-    """(2,): the RMS distance from the mean along each principal axis, largest first."""
+    deviations: Array
+    """(2,): the standard deviation along each principal axis, largest first."""
     axes: Array
     """(2, 2): the principal axes as rows."""
 
@@ -40,11 +37,11 @@ class Points:
         return Points(self.mean * factors, xy, *_principal_axes(xy, _covariance(xy)))
 
     def whitened(self) -> Array:
-        """Return the points (2, n) along the principal axes, in units of the spread along each."""
-        return self.axes / self.spread[:, None] @ self.xy
+        """Return the points (2, n) along the principal axes, in standard deviations."""
+        return self.axes / self.deviations[:, None] @ self.xy
 
 
-def checked_points(points: "ArrayLike", needed: int, purpose: str = "A fit") -> Points:
+def checked_points(points: ArrayLike, needed: int, purpose: str = "A fit") -> Points:
     """Return a private copy of the points (n, 2), or raise `InputError`.
 
     `purpose` starts the message if there are fewer than `needed` distinct points.
@@ -61,11 +58,12 @@ def checked_points(points: "ArrayLike", needed: int, purpose: str = "A fit") -> 
         mean = given[0].astype(np.float64) + shift
     if not _LARGEST**-2 < covariance.trace() < _LARGEST**2:
         raise InputError(_why_not_measurable(given))
-    spread, axes = _principal_axes(xy, covariance)
+    deviations, axes = _principal_axes(xy, covariance)
     rounding = np.finfo(given.dtype if given.dtype == np.float32 else np.float64).eps / 2
-    if spread[1] <= 1e-10 * spread[0] + rounding * (np.abs(mean).max() + spread[0]):
+    length, width = deviations
+    if width <= 1e-10 * length + rounding * (np.abs(mean).max() + length):
         raise InputError("The points all lie on one line, so no ellipse fits them.")
-    return Points(mean, xy, spread, axes)
+    return Points(mean, xy, deviations, axes)
 
 
 def count_distinct(points: Array, enough: int) -> int:
@@ -111,7 +109,7 @@ def sample_indices(xy: Array, count: int) -> Array:
     return order
 
 
-def _as_pairs(points: "ArrayLike") -> Array:
+def _as_pairs(points: ArrayLike) -> Array:
     try:
         given = np.asarray(points)
         if given.dtype == object:

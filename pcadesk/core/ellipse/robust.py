@@ -13,18 +13,18 @@ from itertools import islice
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.ellipse.bias import without_bias
 from pcadesk.core.ellipse.closed_form import fit_direct, monomials
-from pcadesk.core.ellipse.geometric import (
+from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
+from pcadesk.core.ellipse.orthogonal_distance import (
     LARGEST,
-    Solution,
     fit_nearest,
     gauss_newton,
     in_likelier_units,
-    unbiased,
     without_copies,
 )
-from pcadesk.core.ellipse.geometry import Ellipse, blocks, conic_ellipse
 from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, distinct, grid_step, sample
+from pcadesk.core.ellipse.solution import FitOptions, Solution
 from pcadesk.core.ellipse.uncertainty import Uncertainty, sensitivity, t_quantile
 from pcadesk.core.errors import InputError
 
@@ -36,7 +36,7 @@ _SUBSAMPLE = 300
 """How many points the trials are drawn from and judged on."""
 
 
-def fit_robust(points: Points) -> Solution:
+def fit_robust(points: Points, _: FitOptions) -> Solution:
     return in_likelier_units(_fit, points)
 
 
@@ -44,7 +44,7 @@ def _fit(points: Points) -> Solution:
     """Find the ellipse on a subsample, then take in every point that agrees."""
     few = sample(points.xy, SAMPLE)
     subsample = distinct(sample(few, _SUBSAMPLE))  # A repeat agrees with any trial that drew it.
-    area = 16 * points.spread.prod()  # Of a box around the points, over which outliers may fall.
+    area = 16 * points.deviations.prod()  # Of a box around the points, where outliers may fall.
     step = grid_step(few)
     best = _search(subsample, area, step)
     if best is None or _is_two_sides(subsample, best):
@@ -59,7 +59,7 @@ def _fit(points: Points) -> Solution:
     best = _refit(xy, best, step, rounds=2 if len(points) > SAMPLE else 20)
     inliers = best.inliers if xy is points.xy else _agreeing(points.xy, best, step)
     kept = xy[:, best.inliers]
-    best = unbiased(kept, sample(kept, SAMPLE), best)
+    best = without_bias(kept, sample(kept, SAMPLE), best)
     # Choosing the inliers adds to the errors: in simulations, a tenth when 30% are outliers.
     errors, widening = best.uncertainty, 1 + (1 - kept.size / xy.size) / 3
     errors = errors and replace(errors, response=widening * errors.response)
@@ -109,7 +109,9 @@ def _least_median(xy: Array) -> list[Ellipse]:
     draws = np.random.default_rng(0).integers(count - np.arange(5), size=(_TRIALS, 5))
     for drawn in range(3, -1, -1):  # Each later draw skips the points that were drawn before it.
         draws[:, drawn + 1 :] += draws[:, drawn + 1 :] >= draws[:, [drawn]]
-    conics = _conics_through(terms[3:].T[draws.T])
+    # An ellipse's conic can be scaled so that A + C = 1, which is the sixth equation.
+    equations = np.insert(terms.T[draws], 5, (1, 0, 1, 0, 0, 0), axis=1)
+    conics = np.linalg.solve(equations[np.linalg.det(equations) != 0], np.eye(6)[5])
     conics = conics[4 * conics[:, 0] * conics[:, 2] > conics[:, 1] ** 2]
 
     # Sampson's distance: the conic's value over the length of its gradient.
@@ -121,23 +123,6 @@ def _least_median(xy: Array) -> list[Ellipse]:
     order = np.argsort(np.partition(squares, rank)[:, rank])
     ellipses = (conic_ellipse(conics[trial], center, scale * np.eye(2)) for trial in order)
     return list(islice((e for e in ellipses if e and e.a < LARGEST * xy.std()), _STARTS))
-
-
-def _conics_through(five: Array) -> Array:
-    """Return the conics (m, 6) through m sets of five points (5, m, 3), each (p, q, 1).
-
-    Two pairs of lines pass through the first four points. One blend of them meets the fifth.
-    """
-    first, second = (
-        np.einsum("mi,mj->mij", np.cross(five[0], five[i]), np.cross(five[j], five[3]))
-        for i, j in ((1, 2), (2, 1))
-    )
-    at_first, at_second = (
-        np.einsum("mi,mij,mj->m", five[4], pair, five[4])[:, None, None] for pair in (first, second)
-    )
-    form = at_second * first - at_first * second
-    form = form + form.transpose(0, 2, 1)
-    return form[:, [0, 0, 1, 0, 1, 2], [0, 1, 1, 2, 2, 2]] * (1, 2, 1, 2, 2, 1)
 
 
 def _fit_majority(xy: Array, start: Ellipse) -> Solution:

@@ -21,6 +21,7 @@ CIRCLES_ONLY = np.array([[1.0, 0, 0, 0, 0], [0, 1, 0, 0, 0], [0, 0, 1, 1, 0]])
 """The changes that a fit may make, as rows of the five."""
 UNIT_CIRCLE = np.array([1.0, 0, 1, 0, 0, -1])
 """The conic of any ellipse, in units of its own semi-axes."""
+SAME_UNITS = np.ones(2)
 
 
 def sensitivity(ellipse: Ellipse, cos: Array, sin: Array) -> Array:
@@ -78,25 +79,19 @@ class Uncertainty:
     def moved(self, shift: Array) -> "Uncertainty":
         return replace(self, ellipse=self.ellipse.moved(shift), xy=self.xy + shift[:, None])
 
-    def scaled(self, factors: Array) -> "Uncertainty":
-        """Return the errors after x and y are multiplied by the factors (2,). `noise` is kept."""
-        new = self.ellipse.scaled(factors)
-        xy = self.xy * factors[:, None]
-        return replace(self, ellipse=new, response=self._mapped(new, factors), xy=xy)
+    def about(self, new: Ellipse, factors: Array = SAME_UNITS) -> "Uncertainty":
+        """Return the same errors as changes of a nearby ellipse, whose axes may point another way.
 
-    def about(self, ellipse: Ellipse) -> "Uncertainty":
-        """Return the same errors for a nearby ellipse, whose axes may point another way."""
-        return replace(self, ellipse=ellipse, response=self._mapped(ellipse, np.ones(2)))
-
-    def _mapped(self, new: Ellipse, factors: Array) -> Array:
-        """Return the response as changes of the new ellipse, which is this one scaled."""
+        Its x and y may be this one's multiplied by the factors (2,). `noise` is kept.
+        """
         old = self.ellipse
         linear = new.axes * factors @ old.axes.T
         turn = linear * (old.a, old.b) / [[new.a], [new.b]]  # From the old t to the new.
-        du, dv, da, db, shear = self.response
-        strain = linear @ np.transpose([[da, 0 * da], [shear, db]], (2, 0, 1)) @ turn.T
-        (da, back), (shear, db) = strain.transpose(1, 2, 0)
-        return np.vstack([linear @ [du, dv], da, db, shear + back * new.b / new.a])
+        # The last three changes form a strain [[da, 0], [shear, db]], which both of these act on.
+        strain = np.einsum("ik,jk->ijk", linear[:, [0, 1, 1]], turn[:, [0, 1, 0]])
+        (da, back), (shear, db) = strain @ self.response[2:]
+        response = np.array([*linear @ self.response[:2], da, db, shear + back * new.b / new.a])
+        return Uncertainty(new, response, self.noise, self.dof, self.xy * factors[:, None])
 
     def error_of(self, weights: Array) -> Array:
         """Return the standard errors (n,) of weighted sums (5, n) of the changes."""
@@ -170,34 +165,9 @@ def _named(errors: Array) -> dict[str, float]:
 @lru_cache(maxsize=1024)
 def t_quantile(freedom: int, outside: float = 0.05) -> float:
     """Return the t for which |T| > t has the probability `outside`."""
-    if freedom > 200:
-        return _from_normal(freedom, outside)
-    # With t = √ν tan θ, the density of θ is a multiple of cos^(ν − 1) θ. It falls all the way, so
-    # Newton's method from 0 climbs to the quantile without passing it.
-    peak = 2 * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.pi**0.5
-    theta = 0.0
-    while (missing := 1 - outside - peak * _cosine_integral(freedom - 1, theta)) > 1e-12:
-        theta += missing / (peak * math.cos(theta) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(theta)
-
-
-def _cosine_integral(power: int, theta: float) -> float:
-    """Return the integral of cos^power from 0 to theta, by parts."""
-    cos, sin = math.cos(theta), math.sin(theta)
-    integral = sin if power % 2 else theta
-    for n in range(2 + power % 2, power + 1, 2):
-        integral = (cos ** (n - 1) * sin + (n - 1) * integral) / n
-    return integral
-
-
-def _from_normal(freedom: int, outside: float) -> float:
-    """Return the quantile by Fisher's expansion about the normal one, in powers of 1 / ν."""
-    from statistics import NormalDist
-
-    z = -NormalDist().inv_cdf(outside / 2)
-    return (
-        z
-        + (z**3 + z) / (4 * freedom)
-        + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-        + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
-    )
+    # With t = √ν sinh s, the density of s is a multiple of cosh^−ν s, which is smooth and falls
+    # quickly. So the trapezoid rule, from where it is e⁻⁴⁰ down to 0, gives five digits.
+    s = np.linspace(math.acosh(math.exp(40 / freedom)), 0, 4000)
+    density = np.exp(-freedom * np.log(np.cosh(s)))
+    tail = np.cumsum(density) - density / 2
+    return math.sqrt(freedom) * math.sinh(np.interp(math.log(outside * tail[-1]), np.log(tail), s))

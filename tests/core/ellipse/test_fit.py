@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcadesk import InputError, fit_ellipse
-from pcadesk.core.ellipse import FITS
+from pcadesk.core.ellipse import FITS, Ellipse, refit_ellipse
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -217,6 +217,20 @@ def test_unusable_points_are_refused_with_the_cause(method, points, cause):
 def test_an_unknown_option_is_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         fit_ellipse(pairs(outline(9, 2, 1)), **{"method": "pca"} | options)
+
+
+def test_semi_axes_in_the_wrong_order_are_swapped():
+    assert_is(Ellipse((0.0, 0.0), 1.0, 2.0, 2.0), 2, 1, 2 + math.pi / 2)
+
+
+def test_a_refit_from_nearby_is_the_geometric_fit():
+    points = pairs(noisy("geometric", 0))
+    fit, again = (
+        fit_ellipse(points, "geometric"),
+        refit_ellipse(points, Ellipse((0, 0), 10, 6, 0.7)),
+    )
+    assert abs(again.a - fit.a) < 0.05 * fit.std_errors["a"]
+    assert again.intervals == pytest.approx(fit.intervals, rel=0.02)
 
 
 def test_a_fit_does_not_follow_later_changes_to_the_points():

@@ -96,6 +96,15 @@ def test_x_and_y_may_have_unlike_scales(method, factor):
     assert sum(bool(fit.warnings) for fit in found) <= 1
 
 
+@pytest.mark.parametrize("method", ["geometric", "robust"])
+def test_x_and_y_of_unlike_scales_may_have_unlike_noise(method):
+    scales, noise = np.array([1, 1e4]), np.random.default_rng(0).normal(0, (0.4, 4), (30_000, 2))
+    fit = fit_ellipse((OVAL.outline(30_000) + noise) * scales, method)
+    truth = OVAL.scaled(scales)
+    assert abs(fit.a - truth.a) < 1.5 * fit.intervals["a"]
+    assert abs(fit.b - truth.b) < 1.5 * fit.intervals["b"]
+
+
 @pytest.mark.parametrize(("count", "coverage"), [(4, 0.95), (10, 0.95), (200, 0.95), (10, 0.5)])
 def test_a_clouds_ellipse_holds_its_share_of_new_points(count, coverage):
     random, held = np.random.default_rng(count), []

@@ -6,7 +6,7 @@ are taken in the coefficients of the conic, from an algebraic fit.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from pcadesk.core.ellipse.bias import without_bias
 from pcadesk.core.ellipse.closed_form import algebraic_circle, fit_direct
 from pcadesk.core.ellipse.geometry import Ellipse, blocks, normals
 from pcadesk.core.ellipse.points import SAMPLE, Points, distinct, grid_step, sample
+from pcadesk.core.ellipse.solution import FitOptions, Solution
 from pcadesk.core.ellipse.uncertainty import (
     ANY_ELLIPSE,
     CIRCLES_ONLY,
+    SAME_UNITS,
     Uncertainty,
     conic_steps,
     sensitivity,
@@ -28,36 +30,7 @@ LARGEST = 40
 """A fit that is heading for a parabola stops short of this many times the points' spread."""
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """What a method finds. The origin is the points' mean."""
-
-    ellipse: Ellipse
-    uncertainty: Uncertainty | None = None
-    inliers: Array | None = None
-    """(n,) booleans, or None for all."""
-    unbounded: bool = False
-    """Whether ever larger ellipses would fit ever better."""
-    units: Array | None = None
-    """(2,): the lengths along x and y that counted as equal distances, if they differ."""
-
-    def moved(self, shift: Array) -> "Solution":
-        errors = self.uncertainty and self.uncertainty.moved(shift)
-        return replace(self, ellipse=self.ellipse.moved(shift), uncertainty=errors)
-
-    def scaled(self, factors: Array) -> "Solution":
-        """Return the solution for the points with x and y multiplied by the factors (2,)."""
-        errors = self.uncertainty and self.uncertainty.scaled(factors)
-        return replace(self, ellipse=self.ellipse.scaled(factors), uncertainty=errors)
-
-    def in_fitted_units(self, points: Points) -> tuple[Points, "Solution"]:
-        """Return the points and the solution in the units in which distances were measured."""
-        if self.units is None:
-            return points, self
-        return points.scaled(1 / self.units), replace(self.scaled(1 / self.units), units=None)
-
-
-def fit_geometric(points: Points) -> Solution:
+def fit_geometric(points: Points, _: FitOptions | None = None) -> Solution:
     return in_likelier_units(fit_nearest, points)
 
 
@@ -66,7 +39,7 @@ def fit_nearest(points: Points) -> Solution:
     return _fit(points, fit_direct(points), ANY_ELLIPSE)
 
 
-def fit_circle(points: Points) -> Solution:
+def fit_circle(points: Points, _: FitOptions) -> Solution:
     return _fit(points, algebraic_circle(points), CIRCLES_ONLY)
 
 
@@ -79,15 +52,7 @@ def _fit(points: Points, start: Ellipse, changes: Array) -> Solution:
     xy = without_copies(points.xy, solution)
     if xy is not few:
         solution = gauss_newton(xy, solution.ellipse, changes)
-    return unbiased(xy, few if xy is points.xy else sample(xy, SAMPLE), solution)
-
-
-def unbiased(xy: Array, few: Array, solution: Solution) -> Solution:
-    """Return the fit of the points (2, n), corrected for bias by their sample `few` if need be."""
-    if solution.unbounded or solution.uncertainty is None:
-        return solution
-    errors = without_bias(xy, few, solution.uncertainty)
-    return replace(solution, ellipse=errors.ellipse, uncertainty=errors)
+    return without_bias(xy, few if xy is points.xy else sample(xy, SAMPLE), solution)
 
 
 def without_copies(xy: Array, solution: Solution) -> Array:
@@ -106,43 +71,69 @@ def without_copies(xy: Array, solution: Solution) -> Array:
 
 
 def in_likelier_units(solve: Callable[[Points], Solution], points: Points) -> Solution:
-    """Fit in the points' own units, or with x and y scaled to equal spread if that is likelier.
+    """Fit in the points' own units, or with x and y scaled to equal noise if that is likelier.
 
     Where x and y are different quantities, each has noise in its own unit, and a plain distance
     means nothing. The more their spreads differ, the less evidence it takes to scale them.
     """
-    units = np.sqrt(points.spread**2 @ points.axes**2)
+    units = np.sqrt(points.deviations**2 @ points.axes**2)
     ratio = units.max() / units.min()
     if ratio < 3:
         return solve(points)
+    few = points if len(points) <= SAMPLE else replace(points, xy=sample(points.xy, SAMPLE))
+    scaled = solve(few.scaled(1 / units))
     if ratio < 100:
-        few = points if len(points) <= SAMPLE else replace(points, xy=sample(points.xy, SAMPLE))
-        plain, scaled = solve(few), solve(few.scaled(1 / units))
-        evidence = _log_likelihood(few, scaled, units) - _log_likelihood(few, plain, np.ones(2))
+        plain = solve(few)
+        evidence = _log_likelihood(few, scaled, units) - _log_likelihood(few, plain, SAME_UNITS)
         if evidence < 3 * math.log2(12 / ratio):
             return plain if few is points else solve(points)
+    units = units * _noise_along_axes(few.xy / units[:, None], scaled)
     return replace(solve(points.scaled(1 / units)).scaled(units), units=units)
+
+
+def _noise_along_axes(xy: Array, solution: Solution) -> Array:
+    """Return the noise (2,) of x and of y against their mean, as far as the points (2, n) show it.
+
+    The squared distances are regressed on the direction of the normal. The slope is shrunk by its
+    own error, so that it counts only where it stands out from chance.
+    """
+    kept = xy if solution.inliers is None else xy[:, solution.inliers]
+    distance, (along_x, along_y) = _offsets(kept, solution.ellipse)
+    squares, direction = distance**2, along_x**2 - along_y**2
+    if len(distance) < 10 or squares.mean() < 1e-18 or direction.std() < 0.1:
+        return SAME_UNITS
+    slope, level = np.polyfit(direction, squares, 1)
+    slope, variance = slope / max(level, abs(slope)), 2 / (len(squares) * direction.var())
+    slope *= max(1 - variance / (slope**2 or 1), 0)
+    return np.sqrt(np.maximum([1 + slope, 1 - slope], 0.03))
+
+
+def _offsets(xy: Array, ellipse: Ellipse) -> tuple[Array, Array]:
+    """Return the distances (n,) of the points (2, n), and the outward normals (2, n) there."""
+    cos, sin, distance = ellipse.project(xy)
+    return distance, ellipse.axes.T @ normals(ellipse.a, ellipse.b, cos, sin)
 
 
 def _log_likelihood(points: Points, solution: Solution, units: Array) -> float:
     """Return how likely the points' distances are, given a fit that was made in these units."""
     ellipse, errors = solution.ellipse, solution.uncertainty
-    cos, sin, distance = ellipse.project(points.xy / units[:, None])
+    distance, outwards = _offsets(points.xy / units[:, None], ellipse)
     noise = max(errors.noise if errors else 0, 1e-9 * ellipse.b)
-    outwards = ellipse.axes.T @ normals(ellipse.a, ellipse.b, cos, sin)
     deviation = noise / np.hypot(*(outwards / units[:, None]))  # In the points' own units.
     as_inlier = -np.log(deviation) - (distance / noise) ** 2 / 2
-    return float(np.maximum(as_inlier, -math.log(20 * points.spread[1])).sum())
+    return float(np.maximum(as_inlier, -math.log(20 * points.deviations[1])).sum())
 
 
-def gauss_newton(xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE) -> Solution:
+def gauss_newton(
+    xy: Array, ellipse: Ellipse, changes: Array = ANY_ELLIPSE, tolerance: float = 1e-11
+) -> Solution:
     """Return the nearest minimum of the squared distances of the points (2, n)."""
     count, free = xy.shape[1], len(changes)
     few = xy[:, :: 1 + count // SAMPLE]
     limit = LARGEST * math.sqrt(few.var(axis=1).sum())
     largest = max(limit, 2 * ellipse.a)
     # A large set starts from the fit of a sample, and stops far inside its standard errors.
-    tries, tolerance = (300, 1e-11) if count <= SAMPLE else (12, 0.1 / count)
+    tries, tolerance = (300, tolerance) if count <= SAMPLE else (12, 0.1 / count)
     inverse, gain, cost = _linearise(xy, ellipse, changes)
     share, unbounded, last = 1.0, False, None
     for _ in range(tries):
@@ -178,8 +169,8 @@ def _linearise(xy: Array, ellipse: Ellipse, changes: Array) -> tuple[Array, Arra
     triangle = np.zeros((free + 1, free + 1))
     for block in blocks(xy):
         cos, sin, distance = ellipse.project(block)
-        rows = np.vstack([changes @ sensitivity(ellipse, cos, sin), distance])
-        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, rows]).T, mode="r"))
+        rows = np.concatenate([changes @ sensitivity(ellipse, cos, sin), distance[None]])
+        triangle = np.asarray(np.linalg.qr(np.concatenate([triangle.T, rows], 1).T, mode="r"))
     left, strength, right = np.linalg.svd(triangle[:free, :free])
     # A change that moves no point gets a huge error, not an infinite one.
     inverse = right.T / np.maximum(strength, 1e-15 * strength[0]) @ left.T
