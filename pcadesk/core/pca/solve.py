@@ -138,6 +138,8 @@ class _Solver:
         search is usually run once, for a few more components than are needed.
         """
         matrix, k, probed = self._matrix, 60, 0
+        if not _Costs(matrix, k, has_gram=False).steps_on_data:
+            self._gram_matrix()  # Then it pays for several searches, even if they are small.
         while k > 4 * probed and (values := self._rough_values(probed := k // 3)) is not None:
             k = _forecast(values, matrix, allowed(matrix.squares))
         while pca := self._by_lanczos(k):
