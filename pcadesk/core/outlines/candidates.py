@@ -31,13 +31,14 @@ class Example:
     edge: Edge
     contrast: float
     clarity: float
+    significance: float
     zoom: int
     """2 if it is unclear and stands out more at twice the usual resolution, and otherwise 1."""
 
 
 def example_of(image: Array, ellipse: Ellipse, edge: Edge) -> Example:
     """Return how an object stands out, at the resolution that shows it best."""
-    row, best, example = batch.as_row(ellipse), 0.0, Example(ellipse, edge, 0, 1, 1)
+    row, best, example = batch.as_row(ellipse), 0.0, Example(ellipse, edge, 0, 1, math.inf, 1)
     for zoom in (1, 2):
         binning = _binning(ellipse.b / zoom)
         if level := Level.of(image, binning, row[0], 4 * ellipse.a, edge.weights):
@@ -45,7 +46,7 @@ def example_of(image: Array, ellipse: Ellipse, edge: Edge) -> Example:
             found = Pyramid([level], image.shape).judge(flank, np.zeros(1, int), np.ones(1))
             if (evidence := found.evidence.item()) > best:
                 best, clarity = evidence, max(found.clarity.item(), 0.5)
-                example = Example(ellipse, edge, found.contrast.item(), clarity, zoom)
+                example = Example(ellipse, edge, found.contrast.item(), clarity, found.significance.item(), zoom)
             if found.support.item() > 0.85:
                 break
     return example
@@ -142,7 +143,8 @@ def _select(found: Candidates, example: Example, limits: Array) -> Candidates:
     size = np.sqrt(a * b)
     unlike = np.log([size / math.sqrt(model.a * model.b), a / b / (model.a / model.b)]).T
     alike = (limits[0] < size) & (size < limits[1]) & (unlike[:, 1] < 1.2) & (found.support > 0.25)
-    alike &= (found.significance > 7) & (found.contrast > example.contrast / 8)
+    alike &= found.significance > np.clip(example.significance / 3, 5.5, 7)
+    alike &= found.contrast > example.contrast / 8
     found, unlike = found[alike], unlike[alike]
     merit = found.support * (found.clarity / example.clarity).clip(0, 1)
     # The clear objects tell which sizes and shapes are usual. Others need a better outline.

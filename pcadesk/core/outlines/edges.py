@@ -163,11 +163,12 @@ def _falls(
 def _onto_crest(image: Array, ellipses: Array, edge: Edge) -> Array:
     """Grow or shrink ellipses that run along a flank of the rim, onto its brightest line."""
     places, normals = batch.outline(ellipses, batch.turns(24))
-    reach = np.maximum(batch.semi_axes(ellipses)[1] / 3, 2.5)
+    b = batch.semi_axes(ellipses)[1]
+    reach = np.maximum(b / 3, 2.5)
     steps = np.linspace(-1, 1, 2 * int(min(reach.max(), 40)) + 5)
     values = _profiles(image, places, np.sign(normals) * reach[:, None], steps)
     crest = np.dot(values.mean(axis=1), edge.weights).argmax(axis=1)
-    return ellipses + np.outer(np.maximum(reach * steps[crest], -reach / 1.3), (0, 1, 0))
+    return ellipses + np.outer(np.maximum(reach * steps[crest], -b / 3), (0, 1, 0))
 
 
 def _cross(image: Array, places: Array, directions: Array, edge: Edge) -> Crossings:
