@@ -212,6 +212,13 @@ def test_pixels_that_are_not_square():
     assert (*fit.center, fit.a, fit.b) == pytest.approx((50, 100, 30, 30), abs=0.25)
 
 
+def test_the_points_give_the_same_fit_as_an_ordinary_ellipse():
+    outline = find_outline(data.coins(), (100, 55))
+    quick, plain = outline.fit(), fit_ellipse(outline.points, "geometric")
+    assert outline_error(quick, plain) < 0.05 * plain.std_errors["a"]
+    assert quick.intervals == pytest.approx(plain.intervals, rel=0.03)
+
+
 def test_progress_rises_and_can_cancel():
     shares = []
     find_ellipses(data.coins(), (100, 55), progress=shares.append)

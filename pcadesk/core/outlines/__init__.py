@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.ellipse import Ellipse, EllipseFit, FitWarning, fit_ellipse
+from pcadesk.core.ellipse import Ellipse, EllipseFit, FitWarning, fit_ellipse, refit_ellipse
 from pcadesk.core.errors import InputError
 from pcadesk.core.outlines import batch, candidates, edges
 from pcadesk.core.outlines.candidates import Example as Example
@@ -34,12 +34,15 @@ MARKS = {
 class Outline:
     points: Array
     """(n, 2), on the edge. Their errors are independent, so the geometric fit suits them."""
-    marks: tuple[str, ...] = ()
+    marks: tuple[str, ...]
     """Keys of `MARKS`."""
+    rough: Ellipse
+    """An algebraic fit of the points, from which the geometric one starts."""
 
     def fit(self, pixel: tuple[float, float] = (1, 1)) -> EllipseFit:
         """Return the ellipse, in the units of a pixel's width and height."""
-        fit = fit_ellipse(self.points * pixel, "geometric")
+        start = self.rough if pixel == (1, 1) else self.rough.scaled(np.array(pixel))
+        fit = refit_ellipse(self.points * pixel, start)
         return fit.with_warnings(*(FitWarning(mark, MARKS[mark]) for mark in self.marks))
 
 
@@ -129,7 +132,9 @@ def without_known(outlines: Sequence[Outline], ellipses: Iterable[Ellipse]) -> l
     known = np.array([batch.as_row(ellipse) for ellipse in ellipses]).reshape(-1, 3)
 
     def is_known(outline: Outline) -> bool:
-        near = known[np.abs(known[:, 0] - complex(*outline.points[0])) < 3 * known[:, 1].real]
+        near = known[np.abs(known[:, 0] - complex(*outline.rough.center)) < outline.rough.a]
+        if not len(near):
+            return False
         misses = np.abs(batch.reach(near, outline.points @ (1, 1j)) - 1)
         return bool(((misses < 0.25).mean(axis=1) > 0.6).any())
 
@@ -187,12 +192,16 @@ def _measure(
             inside = batch.in_image(batch.outline(fine.ellipses, batch.turns(64))[0], pixels.shape)
             share = fine.good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
             unclear = some.support < np.where(fine.agreement > 0.5, 0.5, 0.65)
-            doubtful = unclear | (share < 0.6) | (fine.scatter > 0.055)
+            # An outline that changed its place or shape this much has slid onto another edge.
+            moved = np.abs(fine.ellipses - some.ellipses)
+            drift = (moved[:, 0] + moved[:, 2]) / fine.ellipses[:, 1].real
+            doubtful = unclear | (share < 0.6) | (fine.scatter > 0.055) | (drift > 0.25)
             for row in np.flatnonzero((fine.good.sum(axis=1) > 5) & (share > 0.3)):
                 marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
-                outlines.append(Outline(fine.points[row, fine.good[row], None].view(float), marks))
+                points = fine.points[row, fine.good[row], None].view(float)
+                outlines.append(Outline(points, marks, batch.as_ellipse(fine.ellipses[row])))
                 ellipses.append(fine.ellipses[row])
-                merits.append(fine.agreement[row] + 0.3 * some.support[row])
+                merits.append(fine.agreement[row] + 0.3 * some.support[row] - drift[row])
     kept = candidates.distinct(np.reshape(ellipses, (-1, 3)), np.array(merits))
     return [outlines[row] for row in kept]
 
@@ -200,10 +209,9 @@ def _measure(
 def _in_reading_order(outlines: list[Outline]) -> list[Outline]:
     """Sort into rows. A row holds the objects whose middle is level with some of its first one."""
     keys, bottom = {}, -math.inf
-    middles = {each: each.points.mean(axis=0).tolist() for each in outlines}
-    for outline in sorted(outlines, key=lambda each: middles[each][1]):
-        x, y = middles[outline]
+    for outline in sorted(outlines, key=lambda each: each.rough.center[1]):
+        x, y = outline.rough.center
         if y > bottom:
-            bottom = outline.points[:, 1].max()
+            bottom = y + outline.rough.b
         keys[outline] = bottom, x
     return sorted(outlines, key=keys.__getitem__)

@@ -22,6 +22,12 @@ def as_row(ellipse: Ellipse) -> Array:
     return np.array([complex(*ellipse.center), (ellipse.a + ellipse.b) / 2, stretch])
 
 
+def as_ellipse(row: Array) -> Ellipse:
+    center, p, q = row.tolist()
+    a, b = p.real + abs(q), p.real - abs(q)
+    return Ellipse((center.real, center.imag), a, b, cmath.phase(q) / 2 % math.pi)
+
+
 def circles(centers: Array, radius: float) -> Array:
     return np.column_stack([centers, np.full(len(centers), radius), np.zeros(len(centers))])
 

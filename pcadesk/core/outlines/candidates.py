@@ -46,7 +46,9 @@ def example_of(image: Array, ellipse: Ellipse, edge: Edge) -> Example:
             found = Pyramid([level], image.shape).judge(flank, np.zeros(1, int), np.ones(1))
             if (evidence := found.evidence.item()) > best:
                 best, clarity = evidence, max(found.clarity.item(), 0.5)
-                example = Example(ellipse, edge, found.contrast.item(), clarity, found.significance.item(), zoom)
+                example = Example(
+                    ellipse, edge, found.contrast.item(), clarity, found.significance.item(), zoom
+                )
             if found.support.item() > 0.85:
                 break
     return example

@@ -105,16 +105,17 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
         good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.35 * b)
         blur = unit * _blur(found, good, edge.rim)
         width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.6)
-    # On a short arc the points alone may fit quite another ellipse.
-    free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, 0)
-    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < 0.5 * b)
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
     outwards = curvature * blur**2 / (2 + curvature * blur)
     outwards += np.minimum(_SHARED / length, 0.45) * distance.clip(-0.7, 0.7)
+    points += normals * outwards
+    # On a short arc the points alone may fit quite another ellipse.
+    free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, 0)
+    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < 0.5 * b)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
     rms = np.sqrt((good * distance**2).sum(axis=1) / (good.sum(axis=1) - 5).clip(1))
-    return Refined(ellipses, points + normals * outwards, good, rms / (b[:, 0] + 6), agreement)
+    return Refined(free, points, good, rms / (b[:, 0] + 6), agreement)
 
 
 def snap(image: Array, places: Array, normals: Array, size: float) -> Array:
