@@ -86,6 +86,15 @@ def test_patterns_that_are_not_smooth_do_as_well_as_with_their_true_rank(random)
     assert rms(result - truth) < 1.1 * rms(u[:, :12] * s[:12] @ vt[:12] - truth)
 
 
+def test_noise_that_neighbours_share_is_removed_too(random):
+    truth = scene(100, side=48)
+    noise = ndimage.convolve1d(random.normal(0, 10, truth.shape), [0.3, 0.9, 0.3], mode="wrap")
+    result = denoise(truth + noise)
+    assert result.noise.read_noise == pytest.approx([10], rel=0.05)
+    assert result.noise.correlation[:, 0] == pytest.approx([0, 0.54], abs=0.03)
+    assert rms(result.pixels - truth) < 0.8 * best_gaussian(truth + noise, truth)
+
+
 def test_a_photo_beats_non_local_means(random):
     truth = pictures.astronaut()[60:188, 160:288]
     noisy = random.normal(truth, 20)

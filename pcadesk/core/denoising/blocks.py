@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.denoising.correlation import level_factor, prewhitened
 from pcadesk.core.denoising.grids import overlapping_blocks
 from pcadesk.core.denoising.noise_model import (
     FEW_PLANES,
@@ -59,7 +60,12 @@ def denoise_blocks(
         if np.fmax.reduce(np.abs(values), axis=None) > np.finfo(np.float32).max:
             raise InputError("The values are too large for the result, which is a 32-bit float.")
         channels = block.part[0] if by_channel else slice(index, index + 1)
-        own = NoiseModel(model.gain[channels], model.offset[channels], model.read_noise[channels])
+        own = NoiseModel(
+            model.gain[channels],
+            model.offset[channels],
+            model.read_noise[channels],
+            model.correlation,
+        )
         share = nth_subprogress(progress, done, len(jobs))
         values, replaced = _denoise_block(values, gaps, own, strength, not by_channel, share)
         result[:, *block.new] = 0
@@ -92,8 +98,11 @@ def _denoise_block(
     if spikes.any():
         values = filled(values, gaps | spikes)
         planes, noise, origin, unit = _standardised(values, model, live)
-    scaled = Variance(noise.slope * strength, noise.base)
-    estimate = denoise_planes(planes / strength, scaled, progress) * strength
+    shared = model.correlation
+    white = planes if shared is None else prewhitened(planes, shared)
+    scale = strength if shared is None else strength * level_factor(shared)
+    estimate = denoise_planes(white / strength, noise._replace(slope=noise.slope * scale), progress)
+    estimate = strength * (estimate if shared is None else prewhitened(estimate, shared, undo=True))
     restore_events(planes, estimate, noise)
     # What the total has lost or gained goes back, in proportion to the noise.
     spread = np.maximum(noise.at(estimate), 1e-6)

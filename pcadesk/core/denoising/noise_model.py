@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.denoising.correlation import measure_correlation
 from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.wording import number
 
@@ -26,7 +27,7 @@ _CELL = np.dtype([(name, float) for name in ("channel", "count", "level", "varia
 
 @dataclass(frozen=True, eq=False)
 class NoiseModel:
-    """variance = gain × (value − offset) + read_noise². Each field has one number a channel."""
+    """variance = gain × (value − offset) + read_noise². Those three have one number a channel."""
 
     gain: Array
     """The value that one photon or electron adds. It is 0 where there is no shot noise."""
@@ -34,6 +35,8 @@ class NoiseModel:
     """The value in the dark."""
     read_noise: Array
     """The σ of the noise that does not depend on brightness."""
+    correlation: Array | None = None
+    """(2, lags): along y and x, if neighbouring pixels share their noise."""
 
     @property
     def found(self) -> bool:
@@ -49,11 +52,12 @@ class NoiseModel:
     def sentence(self) -> str:
         if not self.found:
             return "Found no noise to remove."
+        end = "." if self.correlation is None else ", shared between neighbouring pixels."
         if not self.gain.any():
-            return f"Found even noise with σ = {_listed(self.read_noise)}."
+            return f"Found even noise with σ = {_listed(self.read_noise)}{end}"
         return (
             f"Found shot noise with gain {_listed(self.gain)}, offset {_listed(self.offset)} "
-            f"and read noise {_listed(self.read_noise)}."
+            f"and read noise {_listed(self.read_noise)}{end}"
         )
 
 
@@ -90,17 +94,32 @@ def estimate_noise(pixels: Array, no_data: float | None = None) -> NoiseModel:
     by_channel = along_channels(pixels.shape)
     planes = pixels.shape[3 if by_channel else 0]
     cells = _table(pixels, no_data, 8, 7 if planes == 1 else 4 if planes <= FEW_PLANES else 3)
+    shared = measure_correlation(_middle(pixels, no_data))
     if len(cells) == 0:  # Among many missing values, only small patches are whole.
         cells = _table(pixels, no_data, 2, 2)
-    elif planes >= 24 and len(long := _table(pixels, no_data, 96, 1)):
-        # Patterns that are rough in both space and time differ from noise only over a long run.
+    elif (planes >= 24 or shared is not None) and len(long := _table(pixels, no_data, 96, 1)):
+        # Only single pixels over a long run tell shared noise, or rough patterns, for what they are.
         typical = [np.average(each["variance"], weights=each["count"]) for each in (long, cells)]
-        cells = long if typical[0] < 0.7 * typical[1] else cells
+        cells = long if shared is not None or typical[0] < 0.7 * typical[1] else cells
     channels = pixels.shape[3] if pixels.ndim == 4 else 1
     if channels > FEW_PLANES and by_channel:
-        return NoiseModel(*_fit_bands(cells, channels))
+        return NoiseModel(*_fit_bands(cells, channels), shared)
     fits = [_fit(cells[cells["channel"] == channel]) for channel in range(channels)]
-    return NoiseModel(*np.transpose(fits))
+    gain, offset, read_noise = np.transpose(fits)
+    return NoiseModel(gain, offset, read_noise, shared)
+
+
+def _middle(pixels: Array, no_data: float | None) -> Array:
+    """Return the middle of the first stack of planes, with many more pixels than planes."""
+
+    def span(length: int, most: int) -> slice:
+        return slice(max(length - most, 0) // 2, (length + most) // 2)
+
+    n, h, w = pixels.shape[:3]
+    by_channel, run = along_channels(pixels.shape), min(max(h * w // 100, 16), 48)
+    stack = as_planes(pixels[span(n, 1 if by_channel else run), span(h, 128)], by_channel)[0]
+    values = as_floats(stack[span(len(stack), run), :, span(w, 128)], no_data)
+    return np.where(np.abs(values) < np.finfo(np.float32).max, values, np.nan)
 
 
 def _table(pixels: Array, no_data: float | None, run: int, side: int) -> Array:
