@@ -78,6 +78,24 @@ def test_it_beats_the_best_gaussian_filter_and_keeps_the_counts(random, counts):
     assert result.sum() == pytest.approx(noisy.sum(), rel=0.001)
 
 
+def test_a_cube_of_sparse_counts_is_denoised(random):
+    lines = np.exp(-((np.arange(600)[:, np.newaxis] - [100, 400]) ** 2) / 50)
+    truth = 0.005 + np.tensordot(
+        np.kron(np.eye(2)[..., None] == [0, 1], np.ones((10, 10, 1))), lines.T, 1
+    )
+    noisy = random.poisson(truth)[np.newaxis]
+    result = denoise(noisy)
+    assert (result.noise.gain == 1).all()
+    assert rms(result.pixels - truth) < 0.25 * rms(noisy - truth)
+
+
+def test_a_blank_border_below_the_offset_does_no_harm(random):
+    truth = 100 + 2 * scene(10, side=48)
+    noisy = 100 + 2 * random.poisson(scene(10, side=48))
+    noisy[:, :12] = truth[:, :12] = 0
+    assert rms(denoise(noisy).pixels - truth) < 0.25 * rms(noisy - truth)
+
+
 def test_patterns_that_are_not_smooth_do_as_well_as_with_their_true_rank(random):
     truth = 10 * random.standard_normal((120, 12)) @ random.standard_normal((12, 1024))
     noisy = random.normal(truth, 10)

@@ -116,16 +116,16 @@ def _standardised(
     values: Array, model: NoiseModel, live: Array
 ) -> tuple[Array, Variance, Array, Array]:
     """Return the live planes in float32 with a mean noise of 1, that noise, the origin and unit."""
-    means = values.mean(axis=(1, 2))
-    gain, offset, read_noise, means = (
+    values = values if live.all() else values[live]
+    gain, offset, base = (
         np.broadcast_to(each, len(live))[live, np.newaxis, np.newaxis]
-        for each in (model.gain, model.offset, model.read_noise, means)
+        for each in (model.gain, model.offset, model.read_noise**2)
     )
-    base = read_noise**2
-    variance = np.maximum(gain * (means - offset) + base, gain**2 * 10 / values[0].size)
+    variance = Variance(gain, base - gain * offset).at(values).mean(axis=(1, 2), keepdims=True)
+    variance = np.maximum(variance, gain**2 * 10 / values[0].size)  # At least ten counts a plane.
     unit = np.sqrt(np.maximum(variance, 1e-12 * variance.max()))
     # With the origin below the values, the first component is always their mean picture.
-    origin = np.where(gain > 0, offset, means.min() - 3 * unit)
-    planes = (((values if live.all() else values[live]) - origin) / unit).astype(np.float32)
+    origin = np.where(gain > 0, offset, values.mean(axis=(1, 2)).min() - 3 * unit)
+    planes = ((values - origin) / unit).astype(np.float32)
     line = gain / unit, base / unit**2
     return planes, Variance(*(each.astype(np.float32) for each in line)), origin, unit

@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.correlation import measure_correlation
+from pcadesk.core.denoising.grids import with_neighbours
 from pcadesk.core.preprocessing import missing_mask
 from pcadesk.core.wording import number
 
@@ -91,35 +92,67 @@ def as_floats(stored: Array, no_data: float | None) -> Array:
 
 def estimate_noise(pixels: Array, no_data: float | None = None) -> NoiseModel:
     """Return the noise of images (n, h, w) or (n, h, w, c). Only a sample of them is read."""
-    by_channel = along_channels(pixels.shape)
-    planes = pixels.shape[3 if by_channel else 0]
-    cells = _table(pixels, no_data, 8, 7 if planes == 1 else 4 if planes <= FEW_PLANES else 3)
-    shared = measure_correlation(_middle(pixels, no_data))
-    if len(cells) == 0:  # Among many missing values, only small patches are whole.
-        cells = _table(pixels, no_data, 2, 2)
-    elif (planes >= 24 or shared is not None) and len(long := _table(pixels, no_data, 96, 1)):
-        # Only single pixels over a long run tell shared noise, or rough patterns, for what they are.
-        typical = [np.average(each["variance"], weights=each["count"]) for each in (long, cells)]
-        cells = long if shared is not None or typical[0] < 0.7 * typical[1] else cells
-    channels = pixels.shape[3] if pixels.ndim == 4 else 1
-    if channels > FEW_PLANES and by_channel:
-        return NoiseModel(*_fit_bands(cells, channels), shared)
-    fits = [_fit(cells[cells["channel"] == channel]) for channel in range(channels)]
-    gain, offset, read_noise = np.transpose(fits)
+    n, h, w = pixels.shape[:3]
+    by_channel, channels = along_channels(pixels.shape), math.prod(pixels.shape[3:])
+    run = min(max(h * w // 100, 16), 48)  # Far fewer planes than pixels.
+    middle = as_planes(pixels[_middle(n, 1 if by_channel else run), _middle(h, 128)], by_channel)
+    middle = middle[..., _middle(w, 128)]
+    shared = measure_correlation(_measurable(middle[0, _middle(middle.shape[1], run)], no_data))
+    if by_channel and channels > FEW_PLANES:
+        if counting := _counting(_measurable(middle[0, :: 1 + channels // 64], no_data)):
+            gain, offset, read_noise = np.transpose([counting] * channels)
+        else:
+            gain, offset, read_noise = _fit_bands(_cells(pixels, no_data, shared), channels)
+    else:
+        cells = _cells(pixels, no_data, shared)
+        stacks = middle.swapaxes(0, 1) if by_channel else middle
+        fits = [
+            _counting(_measurable(stack, no_data)) or _fit(cells[cells["channel"] == channel])
+            for channel, stack in enumerate(stacks)
+        ]
+        gain, offset, read_noise = np.transpose(fits)
     return NoiseModel(gain, offset, read_noise, shared)
 
 
-def _middle(pixels: Array, no_data: float | None) -> Array:
-    """Return the middle of the first stack of planes, with many more pixels than planes."""
+def _middle(length: int, most: int) -> slice:
+    return slice(max(length - most, 0) // 2, (length + most) // 2)
 
-    def span(length: int, most: int) -> slice:
-        return slice(max(length - most, 0) // 2, (length + most) // 2)
 
-    n, h, w = pixels.shape[:3]
-    by_channel, run = along_channels(pixels.shape), min(max(h * w // 100, 16), 48)
-    stack = as_planes(pixels[span(n, 1 if by_channel else run), span(h, 128)], by_channel)[0]
-    values = as_floats(stack[span(len(stack), run), :, span(w, 128)], no_data)
-    return np.where(np.abs(values) < np.finfo(np.float32).max, values, np.nan)
+def _measurable(stored: Array, no_data: float | None) -> Array:
+    """Return floats with NaN where values are missing, saturated, or too large to square."""
+    values = as_floats(stored, no_data)
+    limits = np.iinfo(stored.dtype) if stored.dtype.kind in "iu" else np.finfo(np.float32)
+    values[(values >= limits.max) | (values < limits.min)] = np.nan
+    return values
+
+
+def _counting(planes: Array) -> tuple[float, float, float] | None:
+    """Return the gain, offset and read noise of sparse counts, where most values are the dark."""
+    known = planes[~np.isnan(planes)]
+    dark = known.min(initial=np.inf)
+    lit = known[known > dark]
+    if not 0 < len(lit) < len(known) / 2:
+        return None
+    singles = planes == lit.min()
+    alone = singles & (with_neighbours((planes > dark).astype(np.int8), (1, 2)) == 1)
+    # The faint rim of a clean object has the least value too, but never in single pixels.
+    if singles.sum() > len(lit) / 5 and alone.sum() > max(singles.sum() / 10, 16):
+        return lit.min() - dark, dark, 0.0
+    return None
+
+
+def _cells(pixels: Array, no_data: float | None, shared: Array | None) -> Array:
+    """Return the points of the photon transfer curve, from the patches that suit the data."""
+    planes = pixels.shape[3 if along_channels(pixels.shape) else 0]
+    cells = _table(pixels, no_data, 8, 7 if planes == 1 else 4 if planes <= FEW_PLANES else 3)
+    if len(cells) == 0:  # Among many missing values, only small patches are whole.
+        return _table(pixels, no_data, 2, 2)
+    if (planes >= 24 or shared is not None) and len(long := _table(pixels, no_data, 96, 1)):
+        # Shared noise and rough patterns show for what they are only in long runs of one pixel.
+        typical = [np.average(each["variance"], weights=each["count"]) for each in (long, cells)]
+        if shared is not None or typical[0] < 0.7 * typical[1]:
+            return long
+    return cells
 
 
 def _table(pixels: Array, no_data: float | None, run: int, side: int) -> Array:
@@ -157,10 +190,7 @@ def _sample(
             y, x = np.divmod(random.permutation(places)[:wanted], windows.shape[2])
             parts.append(windows[:, y, x])
         for index, stored in enumerate(np.concatenate(parts, axis=1)):
-            patches = as_floats(stored, no_data).reshape(len(stored), run, -1)
-            if stored.dtype.kind in "iu":  # Saturated values have lost their noise.
-                patches[patches == np.iinfo(stored.dtype).max] = np.nan
-            patches[np.abs(patches) > np.finfo(np.float32).max] = np.nan
+            patches = _measurable(stored, no_data).reshape(len(stored), run, -1)
             yield start + np.arange(run) if by_channel else np.full(run, index), patches
 
 
@@ -177,7 +207,7 @@ def _measure(patches: Array, channels: Array) -> Array:
     contrasts = np.linalg.svd(np.ones((1, area)))[2][min(area - 1, 1) :]
     centre = levels[..., np.newaxis] if area > 1 else patches.mean(axis=0)
     details = ((patches - centre).reshape(-1, area) @ contrasts.T).reshape(count, -1)
-    varied = details.any(axis=1)
+    varied = np.ptp(patches, axis=2 if area > 1 else 1).any(axis=1)
     if varied.sum() < 16:
         return np.empty(0, _CELL)
     details, levels, patches = details[varied], levels[varied], patches[varied]

@@ -47,7 +47,7 @@ def pca_filter(
         done += len(members)
         noise = variances[np.divmod(_some(members, 64), grid[1])].mean(axis=0).reshape(-1, 1)
         level = max(noise.mean(), usual / 1000)
-        sigma = np.sqrt(np.maximum(noise + level, level) / 2)
+        sigma = np.sqrt((noise + level) / 2)
         group, guide = patches[members], guides[members]
         mean = np.full(len(guide), 1 / len(guide), np.float32) @ guide
         group -= mean

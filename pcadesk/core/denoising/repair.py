@@ -24,8 +24,10 @@ class Variance(NamedTuple):
     base: Array
 
     def at(self, values: Array) -> Array:
-        """Return the variance at these values. At noisy ones it is unbiased, but may be < 0."""
-        return self.slope * values + self.base
+        """Return the variance at these values. At noisy ones, it is right on average."""
+        line = self.slope * values
+        line += self.base
+        return np.maximum(line, 0, out=line)
 
 
 def filled(planes: Array, gaps: Array) -> Array:
@@ -85,7 +87,7 @@ def restore_events(planes: Array, estimate: Array, noise: Variance) -> None:
     """Put the data back into the estimate wherever 3 × 3 pixels clearly contradict it."""
     residual = planes - estimate
     sums = with_neighbours(residual, (1, 2))
-    expected = with_neighbours(np.maximum(noise.at(estimate), 0), (1, 2)) + noise.slope**2
+    expected = with_neighbours(noise.at(estimate), (1, 2)) + noise.slope**2
     # Halfway to the observed level, the variance allows for the Poisson tail.
     scores = np.abs(sums) / np.sqrt(expected + noise.slope * np.maximum(sums, 0) / 2 + 1e-12)
     # Noise that neighbours share spreads the scores more widely than the model says.

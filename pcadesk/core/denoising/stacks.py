@@ -88,7 +88,7 @@ def _share_of_moving(planes: Array, noise: Variance, estimate: Array, progress: 
         start = int(np.convolve(profile, np.ones(min(most, len(profile))), "valid").argmax())
         part.append(slice(start, start + most))
     noise = Variance(noise.slope[part[0]], noise.base[part[0]])
-    sigma = np.sqrt(np.maximum(noise.at(estimate[*part]), 0))
+    sigma = np.sqrt(noise.at(estimate[*part]))
     extra = sigma * np.random.default_rng(0).standard_normal(sigma.shape, np.float32)
     seen, unseen = planes[*part] + extra / 2, planes[*part] - 2 * extra
     noise = Variance(1.25 * noise.slope, 1.25 * noise.base)
