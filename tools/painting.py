@@ -6,9 +6,9 @@ from skimage.filters import gaussian
 
 HEIGHT, WIDTH = 96, 144
 WAVELENGTHS = np.arange(400, 1000, 15)
-PHOTONS = 2000
+PHOTONS = 6000
 """What a white pixel counts in one band."""
-INK_DEPTH = 0.025
+INK_DEPTH = 0.03
 
 
 def _peak(centre, width):
@@ -37,7 +37,7 @@ def photograph(random):
     labels = np.select([roof, wall | sun, hill], [3, 2, 1], 0)
     amounts = gaussian(np.eye(4)[labels], 0.9, channel_axis=2)
     strokes = gaussian(random.normal(size=(HEIGHT, WIDTH, 4)), (1, 5), channel_axis=2)
-    amounts = np.abs(amounts * (1 + 0.9 * strokes) + 0.25 * strokes)
+    amounts = np.abs(amounts * (1 + 0.9 * strokes) + 0.15 * strokes)
     reflectance = amounts @ np.array([*REFLECTANCES.values()])
 
     signature = Image.new("L", (WIDTH, HEIGHT))

@@ -1,7 +1,6 @@
 """`pcadesk eigenimages`: the mean, components, scores and spectrum of images, as files."""
 
 import argparse
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -204,24 +203,25 @@ def _write_denoised(
 
 
 def _write(outputs: dict[str, Path], images: ImageSet, analysis: Analysis, k: int) -> None:
-    writers: dict[str, Callable[[Path], None]] = {
-        "gallery.png": lambda path: write_contact_sheet(
-            path, analysis, k, Contrast.automatic(images.pixels)
-        ),
-        "eigenimages.tif": lambda path: results.write_eigenimages(path, images, analysis, k),
-        "spectrum.csv": lambda path: results.write_spectrum(path, analysis, k),
-        "mean.tif": lambda path: results.write_mean(path, images, analysis),
-        "scores.csv": lambda path: results.write_scores(path, images, analysis, k),
-        "mean.csv": lambda path: results.write_mean(path, images, analysis),
-        "loadings.csv": lambda path: results.write_loadings(path, images, analysis, k),
-        "false-colour.png": lambda path: results.write_false_colour(path, images, analysis),
-    }
     for name, path in outputs.items():
-        if name == "eigenimages.tif" and not analysis.is_on(k).any():
-            # A TIFF cannot have no pages, and an earlier run's would pass for this one's.
-            path.unlink(missing_ok=True)
-        else:
-            writers[name](path)
+        match name:
+            case "gallery.png":
+                contrast = Contrast.automatic(images.pixels, images.no_data)
+                write_contact_sheet(path, analysis, k, contrast)
+            case "eigenimages.tif" if analysis.is_on(k).any():
+                results.write_eigenimages(path, images, analysis, k)
+            case "eigenimages.tif":  # It would be empty, and an earlier run's would pass for it.
+                path.unlink(missing_ok=True)
+            case "spectrum.csv":
+                results.write_spectrum(path, analysis, k)
+            case "mean.tif" | "mean.csv":
+                results.write_mean(path, images, analysis)
+            case "scores.csv":
+                results.write_scores(path, images, analysis, k)
+            case "loadings.csv":
+                results.write_loadings(path, images, analysis, k)
+            case "false-colour.png":
+                results.write_false_colour(path, images, analysis)
 
 
 def _report(
@@ -250,11 +250,9 @@ def _report(
             }
         )
         return
-    samples, kept_share = (
-        count(len(analysis.included), "image"),
-        percent(analysis.running_shares[k]),
-    )
-    print(f"{samples}: k = {k} keeps {kept_share} of the variance.")
+    samples = count(len(analysis.included), "image")
+    samples = count(analysis.shape[0], "pixel") if analysis.per_pixel else samples
+    print(f"{samples}: k = {k} keeps {percent(analysis.running_shares[k])} of the variance.")
     if error and not arguments.denoise:
         print(f"The RMS error is {number(error)}, and the PSNR {decibels(psnr)}.")
     for position in outliers:

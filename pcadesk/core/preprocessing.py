@@ -9,6 +9,7 @@ variable's mean, decompose, take the values that the leading components give, an
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from pcadesk.core.pca import decompose
 from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.core.quality import peak_of
 
-ESTIMATION_ROUNDS = 3
 ESTIMATION_SHARE, ESTIMATION_RANK = 0.99, 10
 """Missing values come from the components that keep this share, but from no more than so many."""
 _COPY_BYTES = 1 << 27
@@ -128,6 +128,11 @@ class DataMatrix:
     def is_as_stored(self) -> bool:
         """Whether every stored value is decomposed."""
         return len(self.rows) == self.sample_count and not self.missing and bool(self.used.all())
+
+    @property
+    def estimation_rounds(self) -> int:
+        """With few samples or variables, a wrong estimate holds on to itself for longer."""
+        return 10 if min(len(self.rows), int(self.used.sum())) < 30 else 3
 
     @cached_property
     def samples(self) -> Any:
@@ -245,9 +250,8 @@ def _with_estimates(matrix: DataMatrix, progress: Progress) -> DataMatrix:
         return matrix
     ones = np.ones((len(rows), 1), np.float32)
     matrix = replace(matrix, estimate=(ones, (sums / np.maximum(counts, 1))[None]))
-    for done in range(ESTIMATION_ROUNDS):
-        start = 0.2 + 0.8 * done / ESTIMATION_ROUNDS
-        part = subprogress(progress, start, start + 0.8 / ESTIMATION_ROUNDS)
+    for start, end in pairwise(np.linspace(0.2, 1, matrix.estimation_rounds + 1).tolist()):
+        part = subprogress(progress, start, end)
         pca = decompose(matrix.samples, ESTIMATION_RANK, progress=part)
         shares = np.cumsum(pca.explained_variance_ratio)
         pca = pca.leading(int(np.searchsorted(shares, ESTIMATION_SHARE)) + 1)

@@ -1,22 +1,16 @@
 """Copy as Python: a few lines of plain numpy that give the same numbers as the window."""
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.preprocessing import (
-    ESTIMATION_RANK,
-    ESTIMATION_ROUNDS,
-    ESTIMATION_SHARE,
-    SCALINGS,
-)
+from pcadesk.core.preprocessing import ESTIMATION_RANK, ESTIMATION_SHARE, SCALINGS
 from pcadesk.document.image_set import ImageSet
 from pcadesk.document.images import ImagesState
 from pcadesk.document.source import Source
 
-_AS_FLOATS = "pixels = pixels.astype(float).reshape(*pixels.shape[:3], -1)"
 _ESTIMATION = f"""
 # Estimate the missing values by iterative PCA.
 missing = np.isnan(X)
 X = np.where(missing, np.nanmean(X, axis=0), X)
-for _ in range({ESTIMATION_ROUNDS}):
+for _ in range({{rounds}}):
     U, s, Vt = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     r = min(np.searchsorted(np.cumsum(s**2) / np.sum(s**2), {ESTIMATION_SHARE}) + 1, \
 {ESTIMATION_RANK})
@@ -30,30 +24,31 @@ def python_script(state: ImagesState, images: ImageSet, analysis: Analysis, k: i
     matrix, scaling = analysis.matrix, SCALINGS[state.recipe.scaling]
     no_data = "None" if images.no_data is None else f'float("{images.no_data}")'
     lines = ["import numpy as np", "from pcadesk import read_images", ""]
-    lines += _reading(state.source, state)
+    crop = ""
+    if box := state.recipe.crop:
+        crop = f"[:, {box.top}:{box.top + box.height}, {box.left}:{box.left + box.width}]  # crop"
+    lines += [*_reading(state.source), f"pixels = images.pixels{crop}"]
     if images.no_data is not None:
         lines.append(f"is_no_data = pixels == {no_data}")
     if scaling.needs_images:
         lines.append("stored = pixels")
-    lines.append(_AS_FLOATS)
+    lines.append("pixels = pixels.astype(float).reshape(*pixels.shape[:3], -1)")
     if images.no_data is not None:
         lines.append("pixels[is_no_data] = np.nan")
     if matrix.missing:
         lines.append("pixels[np.isinf(pixels)] = np.nan")
-    gaps = len(lines)
     excluded = sorted(set(range(len(analysis.pixels))) - set(analysis.included.tolist()))
     if excluded:
         lines.append(f"pixels = np.delete(pixels, {excluded}, axis=0)  # excluded images")
     if bands := sorted(state.recipe.bands_excluded_from(images)):
         lines.append(f"pixels = np.delete(pixels, {bands}, axis=3)  # excluded bands")
-    leaving_out = lines[gaps:]
     lines += _sampling(analysis)
     if matrix.missing:
         lines += ["known = ~np.isnan(X).all(axis=0)", "X = X[:, known]"]
         if analysis.per_pixel:
             lines.append("X = X[~np.isnan(X).all(axis=1)]  # no-data pixels stay out")
     if matrix.estimate:
-        lines.append(_ESTIMATION)
+        lines.append(_ESTIMATION.format(rounds=matrix.estimation_rounds))
     divide, multiply = (" / scale", " * scale") if scaling.python else ("", "")
     if scaling.needs_images:
         channels = f"np.delete(np.arange({matrix.pixels.shape[3]}), {bands})"
@@ -81,31 +76,31 @@ def python_script(state: ImagesState, images: ImageSet, analysis: Analysis, k: i
         'print(f"{len(components)} components keep {explained_variance_ratio.sum():.1%} of the '
         'variance")',
     ]
-    if state.projected:
-        lines += ["", "# The projected images.", *_reading(state.projected, state)]
-        lines += [_AS_FLOATS]
-        lines += leaving_out[bool(excluded) and not analysis.per_pixel :]
-        lines += _sampling(analysis, "Y")
-        lines += ["Y = Y[:, known]"] * bool(matrix.missing)
-        lines.append(f"projected_scores = np.nan_to_num(Y - mean){divide} @ components.T")
-        lines.append(f"projected = mean + projected_scores @ components{multiply}")
+    if state.projected and analysis.layout == "set":
+        lines += [
+            "",
+            "# The projected images, brought to the size and colours of the set.",
+            "from pathlib import Path",
+            "from pcadesk.files.images import read_for_projection",
+            f"path = Path({str(state.projected.paths[0])!r})",
+            f"pixels = read_for_projection(path, images, None, lambda _: None)[0].pixels{crop}",
+            "Y = pixels.reshape(len(pixels), -1)" + "[:, known]" * bool(matrix.missing),
+            f"projected_scores = np.nan_to_num(Y - mean){divide} @ components.T",
+            f"projected = mean + projected_scores @ components{multiply}",
+        ]
     return "\n".join(lines) + "\n"
 
 
-def _reading(source: Source, state: ImagesState) -> list[str]:
+def _reading(source: Source) -> list[str]:
     paths = [str(path) for path in source.paths] or ["pasted.png"]
     # repr keeps any name a string, whatever quotes or line breaks it has.
     arguments = [repr(paths[0] if len(paths) == 1 else paths)]
     arguments += [f"{name}={value!r}" for name, value in source.options.items()]
     lines = [] if source.paths else ["# Save the pasted image as pasted.png first."]
-    lines.append(f"pixels = read_images({', '.join(arguments)}).pixels")
-    if crop := state.recipe.crop:
-        rows = f"{crop.top}:{crop.top + crop.height}"
-        lines.append(f"pixels = pixels[:, {rows}, {crop.left}:{crop.left + crop.width}]  # crop")
-    return lines
+    return [*lines, f"images = read_images({', '.join(arguments)})"]
 
 
-def _sampling(analysis: Analysis, name: str = "X") -> list[str]:
+def _sampling(analysis: Analysis) -> list[str]:
     """Return the lines that make a matrix, a sample a row, of `pixels` (n, h, w, c)."""
     (height, width), comment = analysis.pca.sample_shape[:2], analysis.matrix.layout.sample_noun
     if analysis.per_pixel:
@@ -119,6 +114,6 @@ def _sampling(analysis: Analysis, name: str = "X") -> list[str]:
             "_, h, w, c = pixels.shape",
             f'image = np.pad(pixels[0], [(0, -h % {height}), (0, -w % {width}), (0, 0)], "edge")',
             f"blocks = image.reshape(len(image) // {height}, {height}, -1, {width} * c)",
-            f"{name} = blocks.swapaxes(1, 2).reshape(-1, {height * width} * c)  # {comment}s",
+            f"X = blocks.swapaxes(1, 2).reshape(-1, {height * width} * c)  # {comment}s",
         ]
-    return [f"{name} = {matrix}  # {comment}s"]
+    return [f"X = {matrix}  # {comment}s"]

@@ -120,16 +120,32 @@ def write_scores(
         header, width = ["x", "y"], analysis.pixels.shape[2]
         labels = [f"{row % width},{row // width}" for row in rows.tolist()]
     elif len(images.names) > 1:
-        labels = [table_text([], [[images.names[row]]])[:-1] for row in rows.tolist()]
+        cells = [[images.names[row]] for row in rows.tolist()]
+        labels = table_text([], cells).split("\n")[:-1]
+        if len(labels) > len(cells):  # A name has a line break.
+            labels = [table_text([], [cell])[:-1] for cell in cells]
     else:
         labels = (rows + 1).tolist()
-    # One format for a whole line is several times quicker than the csv module.
-    line = "%s" + (",%.9g" if scores.dtype == np.float32 else ",%r") * len(indices) + "\n"
     parts = [table_text([*header, *names], [])]
     for span in spans_of(scores[:, :k], progress):
-        lines = zip(labels[span], scores[span, indices].tolist(), strict=True)
-        parts.append("".join([line % (label, *values) for label, values in lines]))
+        parts += map("{}{}\n".format, labels[span], _as_cells(scores[span, indices]))
     write_table(path, "".join(parts))
+
+
+def _as_cells(values: Array) -> list[str]:
+    """Return each row as ",a,b,c". Arithmetic gives digits several times quicker than Python."""
+    tops = np.abs(values).max(axis=0, initial=0).tolist() or [0.0]
+    if values.dtype != np.float32 or not 1e-5 <= max(tops) / 1e3 <= min(*tops, 1e4):
+        return ["".join(f",{value}" for value in row) for row in values.tolist()]
+    whole = len(str(int(max(tops) + 1)))  # Of nine digits, so many come before the point.
+    rest = np.rint(np.abs(values, dtype=np.float64) * 10.0 ** (9 - whole)).astype(np.uint32)
+    text = np.zeros((12, *values.shape), np.uint8)
+    text[0], text[1], text[2 + whole] = ord(","), (values < 0) * ord("-"), ord(".")
+    for place in reversed(range(9)):
+        is_needed, before, rest = (rest > 0) | (place >= whole - 1), rest, rest // 10
+        text[2 + place + (place >= whole)] = (before - 10 * rest + ord("0")) * is_needed
+    rows = np.moveaxis(text, 0, 2).reshape(len(values), -1)
+    return [row.tobytes().translate(None, b"\0").decode() for row in rows]
 
 
 def write_spectrum(path: Path, analysis: Analysis, k: int) -> None:

@@ -7,7 +7,7 @@ import tifffile
 from PIL import Image
 from sklearn.decomposition import PCA
 
-from pcadesk import read_images
+from pcadesk import decompose, read_images
 from pcadesk.cli import main
 from pcadesk.files.resources import SAMPLES
 from tests.analyses import low_rank_stack
@@ -169,3 +169,13 @@ def test_a_choice_that_does_not_fit_the_image_gets_one_sentence(words, tmp_path,
     assert main(["eigenimages", source, "-o", str(tmp_path / "out"), *words.split()]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-4, 0.01, 1, 37, 1e3, 1e9])
+def test_scores_keep_their_digits_at_any_size(run, tmp_path, unit):
+    stack = (low_rank_stack() * unit).astype(np.float32)
+    np.save(tmp_path / "in.npy", stack)
+    run(tmp_path / "in.npy", "-k", 5)
+    written = np.array(table(tmp_path / "out" / "scores.csv"))[1:, 1:].astype(float)
+    scores = decompose(stack, 5).scores
+    assert np.allclose(written, scores, rtol=0, atol=1e-6 * np.abs(scores).max())
