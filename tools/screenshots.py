@@ -1,40 +1,45 @@
 """Remake the pictures in docs/images from the real window: `python -m tools.screenshots`."""
 
-import math
 import os
 import tempfile
 import time
 from pathlib import Path
 
-from PIL import Image
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QDialog, QSpinBox
+import numpy as np
+from PIL import Image, ImageDraw, ImageQt
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QSpinBox, QToolButton
 
-from pcadesk.core import choose_k
-from pcadesk.core.ellipse import Ellipse, generate_points
 from pcadesk.gui import create_window
 from pcadesk.gui.images.score_plot import ScorePlot
-from tools.micrographs import CELLS
+from pcadesk.model.settings import settings
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "images"
+TOUR_SIZE = 1000, 620
+POINTER = np.array([(0, 0), (0, 20), (5, 16), (9, 24), (12, 22), (9, 15), (15, 15)])
 
 
 class Camera:
-    def __init__(self):
+    def __init__(self, size=(1280, 760)):
         self.window = create_window()
-        self.app = self.window.app
-        self.window.resize(1280, 760)
+        self.images = self.window.app.images
+        self.window.resize(*size)
         self.window.show()
+        self.settle()
+
+    def __getitem__(self, name):
+        return self.window.findChild(QObject, name)
 
     def settle(self):
         calm = 0
         while calm < 20:
             QApplication.processEvents()
             time.sleep(0.01)
-            calm = calm + 1 if self.app.at_rest else 0
+            calm = calm + 1 if self.window.app.at_rest else 0
 
     def choose(self, name):
-        self.window.findChild(QObject, f"action{name}").trigger()
+        self[f"action{name}"].trigger()
         self.settle()
 
     def sample(self, word):
@@ -42,59 +47,81 @@ class Camera:
         next(action for action in actions if word in action.text().replace("&", "")).trigger()
         self.settle()
 
-    def shoot(self, name, widget=None):
+    def frame(self, widget=None, at=None):
+        """Return a picture of the window, with a pointer at this position in the widget."""
         self.settle()
-        path = FOLDER / f"{name}.png"
-        (widget or self.window).grab().save(str(path))
-        Image.open(path).convert("RGB").save(path, optimize=True)
+        picture = ImageQt.fromqpixmap(self.window.grab()).convert("RGB")
+        if widget:
+            tip = widget.mapTo(self.window, at).toTuple()
+            ImageDraw.Draw(picture).polygon((POINTER + tip).ravel().tolist(), "white", "black")
+        return picture
+
+    def shoot(self, name):
+        self.frame().save(FOLDER / f"{name}.png", optimize=True)
 
 
-def photo(camera):
+def tour():
+    camera, frames = Camera(TOUR_SIZE), []
+    slider = camera["kSlider"]
+    for k in (1, 2, 4, 8, 20, 60):
+        camera["kSpinBox"].setValue(k)
+        frames.append((camera.frame(slider, QPoint(slider.x_of(slider.value()), 14)), 450))
+    camera.sample("Coins")
+    canvas = camera["ellipseCanvas"]
+    coin = QPoint(*canvas.scene_shown.viewport.to_screen((155, 199)).round().astype(int).tolist())
+    frames.append((camera.frame(canvas, coin), 900))
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=coin)
+    frames.append((camera.frame(canvas, coin), 1000))
+    buttons = camera.window.findChildren(QToolButton)
+    button = next(each for each in buttons if each.defaultAction() is camera["actionFindAll"])
+    frames.append((camera.frame(button, button.rect().center()), 600))
+    camera.choose("FindAll")
+    frames.append((camera.frame(button, button.rect().center()), 2500))
+    pictures = [each.resize((800, 496), Image.Resampling.LANCZOS) for each, _ in frames]
+    first, *rest = (each.quantize(128, Image.Quantize.FASTOCTREE) for each in pictures)
+    durations = [duration for _, duration in frames]
+    first.save(FOLDER / "tour.gif", append_images=rest, duration=durations, loop=0, optimize=True)
+    camera.window.resize(1280, 760)
     camera.settle()
-    camera.app.images.pca.set_k(12)
-    camera.shoot("window")
-    camera.app.images.pca.set_k(110)
-    camera.settle()
-    camera.choose("Compress")
-    dialog = camera.window.findChild(QDialog)
-    camera.shoot("compress", dialog)
-    dialog.reject()
+    camera.choose("ZoomFit")
+    camera.shoot("measuring")
+    return camera
 
 
-def faces(camera):
+def faces():
+    camera = Camera()
     camera.sample("Worked Example")
     camera.shoot("worked-example")
     camera.sample("Faces")
     camera.choose("Sum")
     camera.shoot("sum")
     camera.choose("Scores")
-    for box, value in zip(
-        camera.window.findChild(ScorePlot).findChildren(QSpinBox), (11, 12), strict=True
-    ):
+    boxes = camera.window.findChild(ScorePlot).findChildren(QSpinBox)
+    for box, value in zip(boxes, (11, 12), strict=True):
         box.setValue(value)
     camera.shoot("scores")
-    camera.choose("Scores")
+    return camera
 
 
-def stack(camera):
+def stack():
+    camera = Camera()
     camera.sample("Noisy Stack")
-    camera.choose("ExcludeOdd")
-    camera.app.images.pca.choose_k(choose_k.by_noise)
-    camera.app.images.view.choose(40)
+    camera.choose("Denoise")
+    camera.images.view.choose(40)
+    camera["actionTrace"].setChecked(True)
+    height, width = camera.images.pca.images.pixels.shape[1:3]
+    change = camera.images.denoising.finished.pixels.std(axis=0)
+    camera.images.selection.point_at(*np.unravel_index(change.argmax(), (height, width)))
     camera.shoot("denoising")
-    camera.app.images.view.show_entry(2)
-    camera.shoot("trace")
+    return camera
 
 
-def cells(camera):
-    camera.sample("Cells")
-    model = camera.app.ellipses
-    for seed, (x, y, a, b, degrees) in enumerate(CELLS[:5]):
-        cell = Ellipse((x, y), a, b, math.radians(degrees))
-        model.new_ellipse()
-        for point in generate_points(cell, 12, pattern="even_length", noise=1.2, seed=seed):
-            model.add_point(point, select=False)
-    camera.shoot("measuring")
+def cube():
+    camera = Camera()
+    camera.sample("Painting")
+    camera.images.view.show_entry(2)
+    camera.shoot("spectra")
+    return camera
 
 
 def main():
@@ -102,10 +129,11 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(PCADESK_HOME=home, PCADESK_THEME="light")
         _application = QApplication([])
-        camera = Camera()
-        for story in (photo, faces, stack, cells):
-            story(camera)
-        camera.app.close()
+        settings().setValue("lessons-dismissed", True)
+        for story in (tour, faces, stack, cube):
+            window = story().window
+            window.app.close()
+            window.hide()
 
 
 if __name__ == "__main__":
