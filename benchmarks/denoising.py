@@ -1,10 +1,11 @@
 """Denoising beside HyperSpy, DIPY, a Gaussian filter, non-local means and BM3D.
 
-    python -m benchmarks.denoising [stacks] [transients] [photos] [scale] [--peers]
+    python -m benchmarks.denoising [stacks] [transients] [photos] [scale] [--peers] [--full]
 
 Known noise is added to real data and to made scenes. The peers are tuned against the truth, and
 PCA Desk is not. They are slow, so their scores are kept in denoising-peers.json. `--peers`
-installs them into build/peers, and measures their scores and times again.
+installs them into build/peers, and measures their scores and times again. `--full` adds
+a 1000 × 512² movie and a 12 MP photo to the last table.
 """
 
 import json
@@ -26,6 +27,7 @@ from benchmarks.measure import DATA, header, peak_memory, row, seconds, wanted
 SCORES = Path(__file__).with_name("denoising-peers.json")
 PEERS = Path(__file__).resolve().parents[1] / "build" / "peers"
 COUNTS = (0.2, 2, 20, 200)
+TRANSIENT_COUNTS = (2, 5, 20)
 SIDE, FRAMES = 56, 120
 
 
@@ -64,7 +66,7 @@ def eels():
 
 @cache
 def calcium():
-    return low_rank(tifffile.imread(DATA / "stacks/two-photon.tif"), 30)[:FRAMES, :SIDE, :SIDE]
+    return low_rank(tifffile.imread(DATA / "stacks/two-photon.tif"), 30)
 
 
 def other_calcium():
@@ -111,7 +113,7 @@ def cells(frames=300, side=SIDE):
 
 TUNED_ON = {
     "Samson cube": samson,
-    "calcium movie": calcium,
+    "calcium movie": lambda: calcium()[:FRAMES, :SIDE, :SIDE],
     "moving spots": particles,
     "smooth waves": waves,
 }
@@ -241,12 +243,18 @@ def photos():
 
 
 def transients():
-    header("counts a pixel", "median share of a transient's height that is kept")
-    scene, peaks = cells()
-    for counts in COUNTS:
-        truth, noisy = with_shot_noise(scene, counts)
-        heights = [movie[peaks] - truth.min() for movie in (pcadesk.denoise(noisy).pixels, truth)]
-        row(counts, f"{np.median(np.divide(*heights)):.0%}")
+    header("median share of a transient's height kept, by counts a pixel", *TRANSIENT_COUNTS)
+    real = calcium()[:300]
+    rises = real - np.median(real, axis=0)
+    doubling = (rises == ndimage.maximum_filter(rises, (31, 7, 7))) & (2 * rises > real)
+    for title, (scene, peaks) in {"made cells": cells(), "calcium movie": (real, doubling)}.items():
+        shares = []
+        for counts in TRANSIENT_COUNTS:
+            truth, noisy = with_shot_noise(scene, counts)
+            movies = pcadesk.denoise(noisy).pixels, truth
+            heights = [(movie - np.median(truth, axis=0))[peaks] for movie in movies]
+            shares.append(f"{np.median(np.divide(*heights)):.0%}")
+        row(title, *shares)
 
 
 def scale():

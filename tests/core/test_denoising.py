@@ -131,6 +131,17 @@ def test_a_flash_in_one_frame_keeps_its_height(random, counts):
     assert kept.mean() > 0.85 * (noisy - truth)[flash].mean()
 
 
+def test_calcium_transients_keep_their_height(random):
+    y, x = np.indices((32, 32))
+    truth, peaks = np.full((120, 32, 32), 8.0), []
+    for t, row, column in zip(range(5, 110, 12), *random.integers(4, 28, (2, 9)), strict=True):
+        cell = 12 * np.exp(-((y - row) ** 2 + (x - column) ** 2) / 10)
+        truth[t:] += np.multiply.outer(np.exp(-np.arange(120 - t) / 6), cell)
+        peaks.append((t, row, column))
+    at = tuple(np.transpose(peaks))
+    assert np.median((denoise(random.poisson(truth)).pixels[at] - 8) / (truth[at] - 8)) > 0.85
+
+
 def test_a_short_movie_keeps_moving(random):
     truth = moving_spot()
     noisy = random.poisson(truth)

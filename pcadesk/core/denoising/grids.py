@@ -73,6 +73,13 @@ def with_neighbours(values: Array, axes: Sequence[int], combine: np.ufunc = np.a
     return values
 
 
+def box_matrix(length: int, radius: int) -> Array:
+    """Return the symmetric matrix that sums the values within this distance along an axis."""
+    return (abs(np.subtract.outer(np.arange(length), np.arange(length))) <= radius).astype(
+        np.float32
+    )
+
+
 def halved(values: Array, axes: Sequence[int]) -> Array:
     """Return the means of pairs along each of these axes. An odd last value stands alone."""
     for axis in axes:

@@ -1,4 +1,4 @@
-"""What the noise model does not cover: missing values, spikes, and rare strong events.
+"""What the noise model does not cover: missing values, spikes, and brief events.
 
 The functions take planes (t, h, w), in which the noise's variance is `slope` × value + `base`.
 """
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.denoising.grids import doubled, halved, with_neighbours
+from pcadesk.core.denoising.grids import box_matrix, doubled, halved, with_neighbours
 from pcadesk.core.denoising.noise_model import FEW_PLANES
 
 _RING = np.array([(0, y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]).T
@@ -81,6 +81,23 @@ def find_spikes(planes: Array, noise: Variance, hot_pixels: bool) -> Array:
         places = standing_out(places, _BEFORE_AND_AFTER, 2)  # What lasts is real, even in a pixel.
     spikes[*places] = True
     return spikes
+
+
+def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
+    """Scale the estimate's brief rises back up, where the data shows that they were higher.
+
+    Shrinkage finds where a transient is, but flattens it. Its height in each plane is refitted by
+    least squares over 9 × 9 pixels, as in the relaxed lasso (Meinshausen 2007).
+    """
+    in_time, down, across = map(box_matrix, planes.shape, (16, 4, 4))
+    baseline = np.tensordot(in_time / in_time.sum(axis=1, keepdims=True), estimate, 1)
+    rises = np.maximum(estimate - baseline, 0)
+    weighted = rises / np.maximum(noise.at(estimate), 0.1)
+    missed = down @ (weighted * (planes - estimate)) @ across
+    energy = down @ (weighted * rises) @ across
+    # The refit fades in as what was missed goes from 1.5σ to 2.5σ.
+    factors = np.clip(missed / np.sqrt(energy + 1e-9) - 1.5, 0, 1) * missed / (energy + 1)
+    estimate += rises * with_neighbours(factors, (1, 2)) / 9
 
 
 def restore_events(planes: Array, estimate: Array, noise: Variance) -> None:

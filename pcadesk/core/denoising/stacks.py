@@ -20,7 +20,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.grids import halved, with_neighbours
 from pcadesk.core.denoising.noise_model import FEW_PLANES
 from pcadesk.core.denoising.pyramid import denoise_picture, denoise_traces, denoise_volume
-from pcadesk.core.denoising.repair import Variance
+from pcadesk.core.denoising.repair import Variance, restore_heights
 from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 
 _MOST_COMPONENTS = 64
@@ -50,6 +50,7 @@ def denoise_planes(planes: Array, noise: Variance, progress: Progress) -> Array:
     if share >= _LEAST_SHARE:
         moving = _as_moving(planes, noise, components, subprogress(progress, 0.7, 1))
         estimate += share * (moving - estimate)
+    restore_heights(planes, estimate, noise)
     return estimate
 
 
