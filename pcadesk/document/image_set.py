@@ -11,6 +11,9 @@ from pcadesk.document.fields import Index, Positive
 Steps: TypeAlias = dict[str, tuple[float, str]]
 """The frame interval under "T" and the slice spacing under "Z", with their units, where known."""
 
+FIGURE_HISTORY = ("A figure.",)
+"""The history of a plot or a labelled sheet, which is never a sample beside other images."""
+
 
 @dataclass(frozen=True)
 class PixelSize:
@@ -105,7 +108,7 @@ class ImageSet:
     white_is_zero: bool = False
     """Whether low values are meant to be shown bright. The pixels are as stored."""
     history: tuple[str, ...] = ()
-    """A sentence for each step of processing. TIFF and PNG exports record them."""
+    """A sentence for each step of processing. Exports record them."""
     pcaz_bytes: int | None = None
     """The size of the one .pcaz file that the images were decoded from, if they were."""
     datasets: tuple[str, ...] = ()
