@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pcadesk.files.pcaz import decompress as decompress
     from pcadesk.files.points import read_points as read_points
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 _HOMES = {
     "Denoised": "document.denoising",

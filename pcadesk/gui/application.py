@@ -37,6 +37,8 @@ def create_window(paths: Sequence[Path] = ()) -> MainWindow:
     if application.findChild(Theme) is None:
         Theme(application)
         _GarbageCollector(application)
+        # The GUI thread gives up the GIL at many calls, and waits this long each time to regain it.
+        sys.setswitchinterval(0.0005)
         application.setWindowIcon(QIcon(str(RESOURCES / "icons" / "pcadesk.png")))
     return MainWindow(paths)
 
