@@ -123,7 +123,7 @@ def run(arguments: argparse.Namespace) -> None:
         _write(outputs, others or images, shown, k)
     if noise and not arguments.json:
         print(noise)
-    _report(arguments, images, analysis, k, outliers)
+    _report(arguments, images, analysis, shown, k, outliers)
 
 
 def _numbers(text: str) -> tuple[int, ...]:
@@ -225,14 +225,23 @@ def _write(outputs: dict[str, Path], images: ImageSet, analysis: Analysis, k: in
 
 
 def _report(
-    arguments: argparse.Namespace, images: ImageSet, analysis: Analysis, k: int, outliers: list[int]
+    arguments: argparse.Namespace,
+    images: ImageSet,
+    analysis: Analysis,
+    shown: Analysis,
+    k: int,
+    outliers: list[int],
 ) -> None:
+    """Print what the fit found. The error is that of `shown`: the projected images, if any."""
     suffix = arguments.rebuilt.suffix if arguments.rebuilt else ".tif"
-    dtype = results.rebuilt_dtype(analysis, suffix, arguments.source_depth)
-    psnr = analysis.psnr(k, dtype=dtype) if arguments.rebuilt else analysis.estimated_psnr(k)
-    error, kept, is_on = rms_error(psnr, analysis.peak), analysis.pca.leading(k), analysis.is_on(k)
+    dtype = results.rebuilt_dtype(shown, suffix, arguments.source_depth)
+    is_measured = arguments.rebuilt or arguments.project or analysis.missing
+    psnr = shown.psnr(k, dtype=dtype) if is_measured else analysis.estimated_psnr(k)
+    error, kept, is_on = rms_error(psnr, shown.peak), analysis.pca.leading(k), analysis.is_on(k)
     if analysis.missing:
-        print_note(f"The fit goes without {count(analysis.missing, 'missing value')}.")
+        print_note(
+            f"{count(analysis.missing, 'missing value')}: estimated or left out for the fit."
+        )
     if arguments.json:
         with np.errstate(over="ignore"):
             eigenvalues = kept.eigenvalues[is_on].tolist()

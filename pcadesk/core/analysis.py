@@ -38,6 +38,8 @@ class Analysis:
     matrix: DataMatrix
     pca: PCA
     switched_off: frozenset[int] = frozenset()
+    is_projection: bool = False
+    """Whether the components came from other images. The spectrum then says nothing of these."""
 
     @property
     def samples(self) -> Any:
@@ -171,7 +173,7 @@ class Analysis:
         dtype = np.dtype(dtype or self.dtype)
         is_plain = dtype.kind == "f" and not self.missing and math.prod(self.shape) == self.size
         is_coarse = self.estimated_error(k) > _CANCELS * self._norm / math.sqrt(self.size)
-        if self.is_exact(k) or (is_plain and is_coarse):
+        if self.is_exact(k) or (is_plain and is_coarse and not self.is_projection):
             return self.estimated_psnr(k)
         squares, size = 0.0, 0
         for errors, original, unknown in self._blocks(k, dtype, progress):
@@ -256,7 +258,7 @@ class Analysis:
             missing += int((own.used & ~known).sum())
         matrix = replace(matrix, missing=missing, scale=own.scale, norm=own.norm)
         pca = replace(self.pca, scores=scores, spectrum=None)
-        return replace(self, pixels=pixels, matrix=matrix, pca=pca)
+        return replace(self, pixels=pixels, matrix=matrix, pca=pca, is_projection=True)
 
     def scores_of(self, position: int) -> Array:
         """Return the scores (1, count) of the image at this position of a set."""

@@ -179,3 +179,14 @@ def test_scores_keep_their_digits_at_any_size(run, tmp_path, unit):
     written = np.array(table(tmp_path / "out" / "scores.csv"))[1:, 1:].astype(float)
     scores = decompose(stack, 5).scores
     assert np.allclose(written, scores, rtol=0, atol=1e-6 * np.abs(scores).max())
+
+
+def test_the_error_of_a_projection_is_that_of_the_projected_images(run, tmp_path):
+    stack = low_rank_stack().astype(np.float32)
+    np.save(tmp_path / "own.npy", stack[:30])
+    np.save(tmp_path / "other.npy", 2 * stack[30:])
+    result = run(tmp_path / "own.npy", "-k", 2, "--project", tmp_path / "other.npy")
+    peer = PCA(2, svd_solver="full").fit(stack[:30].reshape(30, -1))
+    others = 2 * stack[30:].reshape(10, -1)
+    errors = peer.inverse_transform(peer.transform(others)) - others
+    assert result["rms_error"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-4)
