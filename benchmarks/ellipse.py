@@ -92,16 +92,12 @@ FITS = {
 
 def by_opencv(fit, points):
     center, (width, height), degrees = fit(points.astype(np.float32))
-    return ordered(center, width / 2, height / 2, np.radians(degrees))
+    return Ellipse(center, width / 2, height / 2, np.radians(degrees))
 
 
 def by_scikit_image(points):
     model = EllipseModel.from_estimate(points)
-    return ordered(model.center, *model.axis_lengths, model.theta)
-
-
-def ordered(center, a, b, angle):
-    return Ellipse(tuple(center), max(a, b), min(a, b), angle + (a < b) * np.pi / 2)
+    return Ellipse(tuple(model.center), *model.axis_lengths, model.theta)
 
 
 PEERS = {

@@ -13,6 +13,7 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse.bias import without_bias
 from pcadesk.core.ellipse.closed_form import algebraic_circle, fit_direct
+from pcadesk.core.ellipse.diagnostics import is_autocorrelated
 from pcadesk.core.ellipse.geometry import Ellipse, blocks, normals
 from pcadesk.core.ellipse.points import SAMPLE, Points, distinct, grid_step, sample
 from pcadesk.core.ellipse.solution import FitOptions, Solution
@@ -101,6 +102,8 @@ def _noise_along_axes(xy: Array, solution: Solution) -> Array:
     distance, (along_x, along_y) = _offsets(kept, solution.ellipse)
     squares, direction = distance**2, along_x**2 - along_y**2
     if len(distance) < 10 or squares.mean() < 1e-18 or direction.std() < 0.1:
+        return SAME_UNITS
+    if is_autocorrelated(solution.ellipse.project(kept)):  # That is another shape, not noise.
         return SAME_UNITS
     slope, level = np.polyfit(direction, squares, 1)
     slope, variance = slope / max(level, abs(slope)), 2 / (len(squares) * direction.var())

@@ -34,12 +34,14 @@ Columns: TypeAlias = Sequence[str | int]
 """Two names, or two positions counted from 1."""
 
 _X = re.compile(r"X|(?<![a-z])x|x(?![a-z])")
+_WITH_TEXT = re.compile(r"(?:[\s=]|\D:)[-+]?\d++\.\d++$|^[-+]?\d++\.\d++[^.]")
 _AXIS = re.compile(
     r"""(?P<stem> axis | dim | coords? | \w*centroid\w*? ) [-_ ]? (?P<number>\d)
-      | (?P<before> .*[^a-z] | )
+      | (?P<before> .* )
         (?: (?P<x> col(?:umn)?s? ) | rows?
-          | (?P<vague> (?P<vague_x> cc? | sample | left | horizontal ) | rr?|line|top|vertical ) )
-        (?P<after> [^a-z].* | )""",
+          | (?<![a-z]) (?P<vague> (?P<vague_x> cc?|sample|left|horizontal) | rr?|line|top|vertical)
+            (?![a-z]) )
+        (?P<after> .* )""",
     re.VERBOSE,
 )
 
@@ -176,6 +178,11 @@ def _evident_columns(layout: Layout) -> tuple[int, int]:
         if len(candidates) > 2 or (any(names) and is_index_name(name) and "y" not in names):
             candidates.remove(layout.index)
     if len(candidates) == 2:
+        if not any(names) and (column := _column_with_text(layout)) is not None:
+            raise AmbiguousColumns(
+                f"column {column + 1} has text joined to its numbers; "
+                "remove the text, or choose the two for x and y."
+            )
         return candidates[0], candidates[1]
     if len(candidates) < 2:
         raise AmbiguousColumns(
@@ -188,6 +195,15 @@ def _evident_columns(layout: Layout) -> tuple[int, int]:
     raise AmbiguousColumns(
         f"it has {len(candidates)} columns of numbers ({listing}), so choose the two for x and y."
     )
+
+
+def _column_with_text(layout: Layout) -> int | None:
+    """Return a column of cells such as "raw 4.2" or "4.2*F", which may be meant as x or y."""
+    for column in range(len(layout.names)):
+        cells = {row.cell(column) for row in layout.first_rows}
+        if column not in layout.numeric and len(cells) > 2 and all(map(_WITH_TEXT.search, cells)):
+            return column
+    return None
 
 
 def _named_pairs(layout: Layout) -> list[tuple[int, int]]:

@@ -118,7 +118,8 @@ def _has_tags_in_turn(lines: list[str]) -> bool:
     tags = [tag[1] for tag in map(_TAG.match, lines) if tag]
     if len(tags) < 6 or not (_TAG.match(lines[0]) or tags[0].startswith("$")):
         return False
-    return sum(one != other for one, other in pairwise(tags)) >= len(tags) / 3 >= len({*tags})
+    turns = sum(one != other for one, other in pairwise(tags))
+    return turns >= len(tags) / 3 and len({*tags}) <= min(len(tags) / 3, 4)
 
 
 def _split(line: str) -> tuple[re.Match[str], list[str], list[str]]:

@@ -80,10 +80,12 @@ def _encoding(start: bytes) -> str:
     # The sample ends between two characters, in UTF-8, UTF-16 and UTF-32 alike.
     end = next((i for i in range(_PIECE, len(start), 4) if start[i] >> 6 != 0b10), len(start))
     # The threshold is lifted because the library takes columns of digits for garbled prose.
-    match = from_bytes(start[:end], cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None:
+    matches = from_bytes(start[:end], cp_isolation=_ENCODINGS, threshold=10)
+    # It may also prefer "âˆ’" to "−", but text is hardly ever valid UTF-8 by chance.
+    best = next((m for m in matches if m.encoding == "utf_8" and 0 not in start), matches.best())
+    if best is None:
         raise InputError(_NOT_TEXT)
-    return match.encoding
+    return best.encoding
 
 
 def _check_size(size: int) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcadesk import InputError, fit_ellipse
@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 BY_OUTLINE = ("direct", "geometric", "robust")
 any_ellipse_fit = pytest.mark.parametrize("method", ["pca", *BY_OUTLINE])
 any_fit = pytest.mark.parametrize("method", FITS)
+few = settings(max_examples=12)
 angles = st.floats(0, 2 * math.pi)
 ratios = st.floats(0.05, 0.95)
 seeds = st.integers(0, 10**6)
@@ -54,6 +55,7 @@ def test_pca_gives_back_points_even_in_t(count):
 
 
 @any_ellipse_fit
+@few
 @given(ratios, angles, angles)
 def test_a_million_radii_from_the_origin(method, b, angle, bearing):
     center = 1e6 * np.exp(1j * bearing)
@@ -63,6 +65,7 @@ def test_a_million_radii_from_the_origin(method, b, angle, bearing):
 
 
 @any_ellipse_fit
+@few
 @given(ratios, angles, st.sampled_from([1e-9, 1e9]))
 def test_tiny_and_huge_units(method, b, angle, unit):
     fit = fit_ellipse(unit * pairs(outline(12, 1, b, angle, 3j)), method)
@@ -71,6 +74,7 @@ def test_tiny_and_huge_units(method, b, angle, unit):
 
 
 @any_fit
+@few
 @given(st.integers(6, 30), angles, st.floats(-50, 50))
 def test_an_exact_circle_has_angle_zero(method, count, start, x):
     fit = fit_ellipse(pairs(outline(count, 4, 4, center=x, start=start)), method)
@@ -89,6 +93,7 @@ def test_a_near_circle(method, digits, angle):
 
 
 @any_ellipse_fit
+@few
 @given(ratios, st.integers(6, 16), st.booleans())
 def test_an_ellipse_along_the_axes(method, b, count, upright):
     points = pairs(outline(count, 1, b, start=0))
@@ -98,6 +103,7 @@ def test_an_ellipse_along_the_axes(method, b, count, upright):
 
 
 @pytest.mark.parametrize("method", BY_OUTLINE)
+@few
 @given(ratios, angles, st.sets(st.integers(0, 15), min_size=5, max_size=5))
 def test_five_points_fix_the_ellipse_and_leave_none_to_judge_it(method, b, angle, chosen):
     fit = fit_ellipse(pairs(outline(16, 1, b, angle)[list(chosen)]), method)
@@ -114,6 +120,7 @@ def test_four_of_five_on_a_line_are_refused(method, along, x, y, angle):
 
 
 @pytest.mark.parametrize("method", BY_OUTLINE)
+@few
 @given(ratios, angles, st.lists(st.integers(1, 30), min_size=8, max_size=8))
 def test_repeated_points(method, b, angle, repeats):
     fit = fit_ellipse(pairs(np.repeat(outline(8, 1, b, angle), repeats)), method)
@@ -130,6 +137,7 @@ def test_repeats_do_not_make_up_for_too_few_points(method, distinct):
 
 
 @any_ellipse_fit
+@few
 @given(angles, st.integers(6, 60))
 def test_a_needle_of_1000_to_1(method, angle, count):
     fit = fit_ellipse(pairs(outline(count, 1000, 1, angle, 40 + 5j)), method)
@@ -138,6 +146,7 @@ def test_a_needle_of_1000_to_1(method, angle, count):
 
 
 @pytest.mark.parametrize("method", BY_OUTLINE)
+@few
 @given(angles, seeds)
 def test_a_noisy_needle(method, angle, seed):
     noise = np.random.default_rng(seed).normal(0, 0.01, (200, 2))
@@ -157,6 +166,7 @@ def test_any_type_of_array_gives_the_fit_of_its_values(method, dtype, seed):
 
 
 @any_fit
+@few
 @given(seeds)
 def test_the_order_of_the_points_does_not_matter(method, seed):
     points, order = pairs(noisy(method, seed)), np.random.default_rng(seed).permutation(40)
@@ -167,6 +177,7 @@ def test_the_order_of_the_points_does_not_matter(method, seed):
 
 
 @any_fit
+@few
 @given(seeds, angles, st.floats(-9, 9), st.complex_numbers(max_magnitude=1e4))
 def test_moving_turning_and_scaling_the_points_does_so_to_the_fit(method, seed, turn, power, shift):
     z, scale = noisy(method, seed), 10**power

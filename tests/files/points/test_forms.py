@@ -92,6 +92,7 @@ SAME = {
     "1,0,0,7.25,1210.5,1,1\n2,0,0,6,-2.75,1,1\n3,0,0,-8.125,0.5,1,1\n",
     "row and column": "Row (px),Column (px)\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
     "row and column with more words": "RowIndex,ColIndex\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
+    "row and column in capitals": "PIXELROW,PIXELCOL\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
     "r0 and c0": "r0,c0\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
     "line and sample": "line,sample\n7.25,1210.5\n6,-2.75\n-8.125,0.5\n",
     "r and c": "r c\n7.25 1210.5\n6 -2.75\n-8.125 0.5\n",
@@ -223,6 +224,12 @@ def test_numbers_survive_other_code_pages(tmp_path, encoding, names):
     assert read_points(path).tolist() == POINTS
 
 
+def test_one_typeset_minus_sign_in_utf_8_is_read(tmp_path):
+    text = "$MAG,42.0,-8.0*4F\n$MAG,38.33,3.99*4F\n$MAG,28.21,13.04*4F\n$MAG,−0.48,14.73*4F\n"
+    (tmp_path / "log").write_text(text, encoding="utf-8")
+    assert read_points(tmp_path / "log")[3, 0] == -0.48
+
+
 @pytest.mark.parametrize("header", ["", "x,y\n", "u,v\n"])
 @pytest.mark.parametrize("line", [1, 2, 4])
 @pytest.mark.parametrize(
@@ -267,6 +274,7 @@ def test_a_bad_row_is_named_by_its_line(header, line, row):
         ("x;y\n1,5;2,5\n3.25;4,5\n", "line 3 .* decimal comma"),
         ("\t126\n5\t6\n7\t8\n", "line 1 has no value in column 1"),
         ("t x y\n.1 5 6\n.2 7\n.3 8 9\n", "line 3"),
+        ("7, raw 1.5, 2\n9, raw 2.5, 4\n5, raw 3.5, 1\n", "column 2 has text joined"),
         ("x,1,2,3,4,5\ny,6,7,8,9,5\n", "one point a row"),
         ("PK\3\4\0\0\10\0!", "a binary file"),
     ],
