@@ -85,7 +85,7 @@ def test_one_impossible_default_fit_is_an_entry_and_not_a_failure(fits):
 
 
 def test_a_fit_that_is_added_to_the_registry_is_offered(fits, monkeypatch):
-    toy = FitMethod("Toy", "A toy", 3, lambda *_: Solution(Ellipse((0.0, 0.0), 2.0, 1.0, 0.0)))
+    toy = FitMethod("Toy", "A toy", 3, lambda *_: Solution(Ellipse((0.0, 0.0), 1.0, 2.0, 0.0)))
     monkeypatch.setitem(FITS, "toy", toy)
     found = fits(OVAL, "--method", "toy")["toy"]
     assert [*found["center"], found["a"], found["b"]] == pytest.approx([10, 20, 2, 1])
