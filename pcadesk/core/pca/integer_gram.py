@@ -48,7 +48,8 @@ def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
         products.put(numkong.zeros((size, size), dtype="uint32"))
 
     def add_run(start: int) -> None:
-        rows = _byte_rows(blocks.stored(slice(start, start + length)), blocks.wide)
+        stored = blocks.stored(slice(start, start + length))
+        rows = _byte_rows(stored if blocks.wide else stored.T)
         product = numkong.dots_symmetric(rows, out=products.get())
         upper = np.asarray(product)  # Only the upper triangle is computed.
         with lock:
@@ -69,23 +70,21 @@ def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
     return low[:, 0::2] + 2**8 * (low[:, 1::2] + high[:, 0::2]) + 2**16 * high[:, 1::2]
 
 
-def _byte_rows(stored: Array, wide: bool) -> Array:
-    """Return a block as rows of bytes along its long side: the low ones, then any high ones."""
-    if not wide and stored.strides[0] < stored.strides[1]:  # A view that is transposed already.
-        stored, wide = stored.T, True
-    width = stored.itemsize
-    unsigned = np.ascontiguousarray(stored, f"<u{width}")
-    if stored.dtype.kind == "i":
-        unsigned ^= 1 << 8 * width - 1
-    values = unsigned.view(np.uint8)
-    if wide:
-        return (
-            values.reshape(len(values), -1, width).swapaxes(1, 2).reshape(width * len(values), -1)
-        )
-    rows = np.empty(values.shape[::-1], np.uint8)
-    for start in range(0, len(values), _STRIP):
-        rows[:, start : start + _STRIP] = values[start : start + _STRIP].T
-    return rows
+def _byte_rows(block: Array) -> Array:
+    """Return a block (short, length) as rows of bytes: each row's low ones, then any high ones."""
+    rows = np.empty(block.shape, f"u{block.itemsize}")
+    step = block.shape[1] if block[0].flags.c_contiguous else _STRIP
+    for start in range(0, block.shape[1], step):
+        rows[:, start : start + step] = block[:, start : start + step]
+    if block.dtype.kind == "i":
+        rows ^= 1 << 8 * block.itemsize - 1
+    if block.itemsize == 1:
+        return rows
+    halves = np.empty((2 * len(rows), rows.shape[1]), np.uint8)
+    halves[0::2] = rows
+    rows >>= 8
+    halves[1::2] = rows
+    return halves
 
 
 def _mirror_upper_triangle(square: Array) -> None:
