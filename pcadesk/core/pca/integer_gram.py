@@ -72,15 +72,15 @@ def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
 
 def _byte_rows(block: Array) -> Array:
     """Return a block (short, length) as rows of bytes: each row's low ones, then any high ones."""
-    rows = np.empty(block.shape, f"u{block.itemsize}")
-    step = block.shape[1] if block[0].flags.c_contiguous else _STRIP
-    for start in range(0, block.shape[1], step):
+    rows, length = np.empty_like(block, f"u{block.itemsize}", "C"), len(block.T)
+    step = length if block[0].flags.c_contiguous else _STRIP
+    for start in range(0, length, step):
         rows[:, start : start + step] = block[:, start : start + step]
     if block.dtype.kind == "i":
         rows ^= 1 << 8 * block.itemsize - 1
     if block.itemsize == 1:
         return rows
-    halves = np.empty((2 * len(rows), rows.shape[1]), np.uint8)
+    halves = np.empty((2 * len(rows), length), np.uint8)
     halves[0::2] = rows
     rows >>= 8
     halves[1::2] = rows

@@ -140,7 +140,10 @@ class _Solver:
         matrix, k, probed = self._matrix, 60, 0
         if not _Costs(matrix, k, has_gram=False).steps_on_data:
             self._gram_matrix()  # Then it pays for several searches, even if they are small.
-        while k > 4 * probed and (values := self._rough_values(probed := k // 3)) is not None:
+        while k > 4 * probed:
+            probed = min(k // 3, max(20, 4 * probed))  # A far forecast is too rough to follow.
+            if (values := self._rough_values(probed)) is None:
+                break
             k = _forecast(values, matrix, allowed(matrix.squares))
         while pca := self._by_lanczos(k):
             count = _count(pca.eigenvalues, pca.total, allowed(pca.total))
