@@ -29,6 +29,7 @@ _CAUTION = 2  # A flat spectrum takes this many times the steps that its early g
 
 # Rough costs, in seconds on two fast cores. Only their ratios pick a route.
 _OPERATION = 2.5e-12  # One float32 operation in a matrix product. Float64 takes twice as long.
+_LARGE_EIGH = 1.8  # Against Lanczos steps, a whole `eigh` measures this much above its formula.
 _BYTE_OPERATION = _OPERATION / 4
 _READ = 80 * _OPERATION  # Converting and centring one value.
 
@@ -98,7 +99,7 @@ class _Costs:
         data_step = own + product_cost(short, matrix.long, 2 * width, matrix.dtype)
         gram_step = own + product_cost(short, short, width, np.float64)
         # Memory is only held down for a few components: many are as large as these matrices.
-        eigh = eigh_cost(short) if short <= max(_LARGEST_EIGH, 40 * k) else math.inf
+        eigh = _LARGE_EIGH * eigh_cost(short) if short <= max(_LARGEST_EIGH, 40 * k) else math.inf
         gram = gram_cost(short, matrix.long, matrix.stored_dtype)
         gram = gram if short <= max(_LARGEST_GRAM, 40 * k) else math.inf
         self.steps_on_data = self.steps_on_gram = 0.0
@@ -140,10 +141,7 @@ class _Solver:
         matrix, k, probed = self._matrix, 60, 0
         if not _Costs(matrix, k, has_gram=False).steps_on_data:
             self._gram_matrix()  # Then it pays for several searches, even if they are small.
-        while k > 4 * probed:
-            probed = min(k // 3, max(20, 4 * probed))  # A far forecast is too rough to follow.
-            if (values := self._rough_values(probed)) is None:
-                break
+        while k > 4 * probed and (values := self._rough_values(probed := k // 3)) is not None:
             k = _forecast(values, matrix, allowed(matrix.squares))
         while pca := self._by_lanczos(k):
             count = _count(pca.eigenvalues, pca.total, allowed(pca.total))
