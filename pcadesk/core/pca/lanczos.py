@@ -36,7 +36,8 @@ class BlockLanczos:
         """`start` has guesses at some of the leading vectors, such as an earlier search's."""
         self.k, self.width = k, block_width(k)
         self.steps = 0
-        self.values = np.zeros(self.width)
+        self.values = self.ritz_values = np.zeros(self.width)
+        """Those of the pairs that are followed, and those of the whole basis."""
         # A random start misses no direction, whatever the data. The seed makes it repeatable.
         self.vectors = np.random.default_rng(0).random((self.width, size)) - 0.5
         if start is not None:
@@ -76,9 +77,9 @@ class BlockLanczos:
         self._used, self._projected = used, projected
         self.steps += 1
 
-        values, rotation = eigenpairs((projected + projected.T) / 2)
+        self.ritz_values, rotation = eigenpairs((projected + projected.T) / 2)
         self._rotation = np.ascontiguousarray(rotation.T)
-        self.values, best = values[: self.width], self._rotation[: self.width]
+        self.values, best = self.ritz_values[: self.width], self._rotation[: self.width]
         self.vectors, self.products = best @ basis, best @ products
         within = best @ projected
         self._residuals = self.products - within @ basis

@@ -141,8 +141,13 @@ class _Solver:
         matrix, k, probed = self._matrix, 60, 0
         if not _Costs(matrix, k, has_gram=False).steps_on_data:
             self._gram_matrix()  # Then it pays for several searches, even if they are small.
-        while k > 4 * probed and (values := self._rough_values(probed := k // 3)) is not None:
-            k = _forecast(values, matrix, allowed(matrix.squares))
+        while k > 4 * probed:
+            probed = min(k // 3, max(20, 4 * probed))  # A far forecast is too rough to follow.
+            if (values := self._rough_values(probed)) is None:
+                break
+            k = _forecast(values[:probed], matrix, allowed(matrix.squares))
+            if (at_most := _count(values, matrix.squares, allowed(matrix.squares))) <= len(values):
+                k = min(k, at_most + 1)
         while pca := self._by_lanczos(k):
             count = _count(pca.eigenvalues, pca.total, allowed(pca.total))
             if count <= pca.k or pca.complete:
@@ -174,11 +179,11 @@ class _Solver:
                 yield self._search, budget
 
     def _rough_values(self, k: int) -> Array | None:
-        """Return lower bounds on the top k eigenvalues, unless `eigh` is the route for them."""
+        """Return lower bounds on the top k eigenvalues and more, unless `eigh` is the route."""
         for search, _ in self._searches(k):
             for _ in range(3):
                 search.step(self._multiply)
-            return search.values[:k]
+            return search.ritz_values
         return None
 
     def _by_lanczos(self, k: int) -> PCA | None:
