@@ -103,10 +103,10 @@ def test_a_hyperstack_keeps_its_axes(report):
 
 
 def test_a_new_layout_rebuilds_an_image_and_leaves_pcaz_files_alone(report, monkeypatch, capsys):
-    monkeypatch.setitem(LAYOUTS, "columns", replace(LAYOUTS["rows"], block=lambda h, w: (h, 1)))
-    assert report("compress photo.png -k 3 --layout columns -o out.png")["layout"] == "columns"
+    monkeypatch.setitem(LAYOUTS, "lines", replace(LAYOUTS["rows"], title="Lines"))
+    assert report("compress photo.png -k 3 --layout lines -o out.png")["layout"] == "lines"
     assert report("compress photo.png -k 3 -o out.pcaz")["layout"] == "tiles"
-    assert main(["compress", "photo.png", "-k", "3", "--layout", "columns", "-o", "out.pcaz"]) == 1
+    assert main(["compress", "photo.png", "-k", "3", "--layout", "lines", "-o", "out.pcaz"]) == 1
     assert "layout of a .pcaz file must be one of" in capsys.readouterr().err
 
 
