@@ -7,6 +7,7 @@ time, Z for depth, and any other letter for something else that was varied.
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, product
 from typing import TypeAlias
 
@@ -38,10 +39,12 @@ class Arrangement:
     choices: tuple[str, ...] = ()
     chosen: str | None = None
     letters: str = ""
+    guess: str = ""
+    """Which axis, "first" or "last", holds the frames by a default that may well be wrong."""
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
-        count, rows, columns, height, width, channels = self._sizes()
+        count, rows, columns, height, width, channels = self._sizes
         return count, rows * height, columns * width, channels
 
     @property
@@ -53,7 +56,7 @@ class Arrangement:
         """Return the stored array as (n, h, w, c), without a copy where that can be."""
         order = self.samples + self.panels + self.plane + self.channels
         ordered = array.reshape(self.stored_shape).transpose(order)
-        panels = ordered.reshape(self._sizes(), copy=copy)
+        panels = ordered.reshape(self._sizes, copy=copy)
         return panels.swapaxes(2, 3).reshape(self.shape, copy=copy)
 
     def is_view_of(self, raw: RawArray) -> bool:
@@ -89,6 +92,7 @@ class Arrangement:
         samples = "".join(letters[axis] for axis in self.samples if letters[axis] in sizes)
         return Hyperstack(sizes, samples, steps)
 
+    @cached_property
     def _sizes(self) -> tuple[int, ...]:
         count, panels, channels = (
             math.prod(self.stored_shape[axis] for axis in group)
@@ -157,7 +161,10 @@ def arrange_unnamed(
         choice = 2
     chosen = default if choice is None else _option(name, choice, words, options, 3)
     rest = tuple(axis for axis in range(3) if axis not in options[chosen])
-    return Arrangement(shape, options[chosen], (), rest[:2], rest[2:], tuple(options), chosen)
+    is_guess = choice is None and chosen != ONE_IMAGE and is_picture_first(shape, 3)
+    guess = ("last" if frames else "first") if is_guess else ""
+    samples = options[chosen]
+    return Arrangement(shape, samples, (), rest[:2], rest[2:], tuple(options), chosen, guess=guess)
 
 
 def is_picture_first(shape: tuple[int, ...], margin: float) -> bool:

@@ -4,11 +4,11 @@ import io
 import math
 import mmap
 import os
-import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import product
+from operator import length_hint
 from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,7 +19,6 @@ from pcadesk.core.progress import Cancelled, Progress, nth_subprogress
 from pcadesk.document.image_set import ImageSet
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 Region: TypeAlias = tuple[slice, ...]
 """A slice for each axis of an array. An empty tuple means the whole array."""
 
@@ -93,44 +92,42 @@ def copy_into(target: Array, images: Array, progress: Progress) -> None:
             target[*tile, *channel] = images[*tile, *channel]
 
 
-def map_jobs(
-    job: Callable[[Item, Progress], Result],
-    items: Sequence[Item],
-    progress: Progress,
-    threads: bool = True,
-) -> list[Result]:
-    """Run a job for each item, on all cores. Return the results in order, or raise the first error.
-
-    `progress` is called from the calling thread only.
-    """
+def run_jobs(
+    job: Callable[[Item, Progress], None], items: Sequence[Item], progress: Progress, threads: bool
+) -> None:
+    """Run a job for each item, on all cores if `threads`. Only this thread calls `progress`."""
     count = len(items)
     if not threads or count < 2:
-        results = []
         for index, item in enumerate(items):
             progress(index / count)
-            results.append(job(item, nth_subprogress(progress, index, count)))
-        return results
-
-    stop = threading.Event()
+            job(item, nth_subprogress(progress, index, count))
+        return
+    waiting, errors = iter(items), list[BaseException]()
 
     def stop_if_asked(share: float) -> None:
-        if stop.is_set():
+        if errors:
             raise Cancelled
 
-    pool = ThreadPoolExecutor(THREADS)
-    futures: list[Future[Result]] = []
+    def work() -> None:
+        try:
+            for item in waiting:
+                stop_if_asked(0)
+                job(item, stop_if_asked)
+        except BaseException as error:
+            errors.append(error)
+
     try:
-        futures += [pool.submit(job, item, stop_if_asked) for item in items]
-        for index in range(count):
-            progress(index / count)
-            while wait([futures[index]], _REPORT_SECONDS).not_done:
-                progress(index / count)
-            futures[index].result()
-        return [future.result() for future in futures]
+        with ThreadPoolExecutor(THREADS) as pool:
+            workers = [pool.submit(work) for _ in range(min(THREADS, count))]
+            try:
+                while wait(workers, _REPORT_SECONDS).not_done:
+                    progress(max(0, count - length_hint(waiting) - THREADS) / count)
+            except BaseException as error:
+                errors.insert(0, error)
+        if errors:
+            raise errors[0]
     finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
-        futures.clear()  # A job's error refers to this frame, and must not be reachable from it.
+        errors.clear()  # An error refers to this frame, and must not be reachable from it.
 
 
 class RawArray(NamedTuple):
@@ -152,7 +149,8 @@ class RawArray(NamedTuple):
         dtype = self.dtype if self.dtype.isnative else self.dtype.newbyteorder("=")
         if region or self.strides:
             return self.map(file, "")[region].astype(dtype, order="C")
-        self._check_length(file)
+        if self.nbytes > BLOCK_BYTES:  # Before any memory is taken.
+            self._check_length(file)
         file.seek(self.offset)
         values = np.empty(math.prod(self.shape), dtype)
         step = BLOCK_BYTES // dtype.itemsize

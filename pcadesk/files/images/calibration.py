@@ -35,9 +35,9 @@ _UNITS = {
     }.items()
     for spelling in spellings
 }
-_SCREEN_DPI = (1, 72, 96, 150, 180, 240, 300, 600)
-"""None of these is a round number of micrometres that an instrument might have."""
-_PRINT_DPI = (*_SCREEN_DPI, 75, 100, 120, 144, 200, 350, 360, 400, 1200)
+_ROUND_DPI = (100, 200, 400)
+"""These are a round number of micrometres, which a detector's pixels may really have."""
+_PRINT_DPI = (1, 72, 75, 96, 120, 144, 150, 180, 240, 300, 350, 360, 600, 1200)
 _MOST_RESOLUTION = 1e8
 """A TIFF states pixels a unit as a fraction of two 32-bit numbers."""
 _CENTIMETRE = 3
@@ -136,8 +136,8 @@ def _is_for_print(size: PixelSize) -> bool:
         return math.isclose(dpi, round(dpi), rel_tol=2e-4)
     if size.unit == "cm":  # JFIF cuts the dots a centimetre to a whole number.
         slack = 2.54 if math.isclose(1 / size.x, round(1 / size.x), rel_tol=1e-5) else 0.03
-        return any(abs(dpi - usual) < slack for usual in _PRINT_DPI)
-    return size.unit == "µm" and any(math.isclose(dpi, at, rel_tol=2e-4) for at in _SCREEN_DPI)
+        return any(abs(dpi - usual) < slack for usual in _PRINT_DPI + _ROUND_DPI)
+    return any(math.isclose(dpi, usual, rel_tol=2e-4) for usual in _PRINT_DPI)
 
 
 def read_steps(tiff: Any, ome: Mapping[str, str]) -> Steps:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from pcadesk.core.errors import InputError, cause_of
 from pcadesk.core.progress import Progress
@@ -18,6 +18,7 @@ from pcadesk.files.images.formats import (
     has_image_suffix,
     without_image_suffix,
 )
+from pcadesk.files.images.opening import InputFile
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -26,22 +27,14 @@ _SIDE_SUFFIXES = (".pcaz", ".h5", ".hdf5", ".mat")
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 
 
-class ListedFile(NamedTuple):
-    path: Path
-    name: str
-    """Its path from the folder that everything has in common."""
-    asked_for: bool
-    """Whether the user named this very file, and not just a folder above it."""
-
-
 def as_paths(paths: Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> list[ListedFile]:
+def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> list[InputFile]:
     """Return the files in the order given, and those of each folder in natural order."""
     ignored = {file_identity(path) for path in ignore} - {None}
-    files: list[ListedFile] = []
+    files: list[InputFile] = []
     for path, name in zip(paths, _short_names(paths), strict=True):
         progress(0)
         is_folder = _is_folder(path)
@@ -50,11 +43,16 @@ def list_files(paths: list[Path], ignore: list[Path], progress: Progress) -> lis
         if is_folder:
             files += _walk(path, name and f"{name}/", set(ignored), bool(ignored), progress)
         else:
-            files.append(ListedFile(path, name or _printable(path.name), asked_for=True))
+            files.append(InputFile(path, name or _printable(path.name)))
     # An ENVI data file is read in the place of its header, and under that name.
-    data = {file: envi_data(file.path) for file in files if file.name[-4:].lower() == ".hdr"}
-    if paired := set(data.values()) - {None}:
-        return [f._replace(path=data.get(f) or f.path) for f in files if f.path not in paired]
+    headers = [file for file in files if file.name[-4:].lower() == ".hdr"]
+    data: dict[Path | None, Path] = {
+        file.path: found for file in headers if file.path and (found := envi_data(file.path))
+    }
+    if paired := set(data.values()):
+        files = [file for file in files if file.path not in paired]
+        for file in headers:
+            file.path, file.origin = data.get(file.path, file.path), ""
     return files
 
 
@@ -63,6 +61,8 @@ def side_files(names: list[str]) -> set[str]:
 
     These are .pcaz files, and then HDF5 and MATLAB files.
     """
+    if not any(name.lower().endswith(_SIDE_SUFFIXES) for name in names):
+        return set()
     images = {name: name.lower() for name in names if has_image_suffix(name)}
     for suffixes in (_SIDE_SUFFIXES, _SIDE_SUFFIXES[:1]):
         sides = {name for name, lower in images.items() if lower.endswith(suffixes)}
@@ -83,7 +83,7 @@ def _natural_key(name: str) -> str:
 
 def _walk(
     folder: Path, prefix: str, seen: set[object], ignores_files: bool, progress: Progress
-) -> Iterator[ListedFile]:
+) -> Iterator[InputFile]:
     """Yield the files under a folder. `seen` holds what is ignored or has been entered."""
     if (identity := file_identity(folder)) in seen:
         return
@@ -96,15 +96,13 @@ def _walk(
     for entry in sorted(visible, key=lambda entry: _natural_key(entry.name)):
         progress(0)
         path, name = folder / entry.name, prefix + _printable(entry.name)
-        # A link that leads nowhere, named like an image, is a missing image.
-        is_lost = entry.is_symlink() and file_identity(path) is None
-        if is_lost:
-            if has_image_suffix(name):
-                yield ListedFile(path, name, asked_for=False)
+        if entry.is_symlink() and file_identity(path) is None:
+            if has_image_suffix(name):  # A link that leads nowhere is a missing image.
+                yield InputFile(path, name, False)
         elif entry.is_dir():
             yield from _walk(path, f"{name}/", seen, ignores_files, progress)
         elif entry.is_file() and not (ignores_files and file_identity(path) in seen):
-            yield ListedFile(path, name, asked_for=False)
+            yield InputFile(path, name, False, entry.path)
 
 
 def _cannot_open(name: object, error: OSError) -> InputError:
@@ -144,12 +142,13 @@ def _printable(name: str) -> str:
 
 
 def list_image_files(paths: list[Path], progress: Progress) -> list[Path]:
-    """Return the files that reading these paths would open, in order."""
+    """Return the files that reading these paths would open, in order, going by their names."""
     listed = list_files(list(paths), [], progress)
     sides, found = side_files([file.name for file in listed]), []
-    for path, name, asked_for in listed:
-        if header := envi_header(path):
-            found += [header, path]
-        elif asked_for or (has_image_suffix(name) and name not in sides):
-            found.append(path)
+    for file in listed:
+        assert file.path
+        if header := envi_header(file.path):
+            found += [header, file.path]
+        elif file.asked_for or (has_image_suffix(file.name) and file.name not in sides):
+            found.append(file.path)
     return found

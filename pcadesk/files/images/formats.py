@@ -1,5 +1,7 @@
 """Which format a file is in, judged by its first bytes, and the errors of reading one."""
 
+import glob
+import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -19,7 +21,7 @@ IMAGE_SUFFIXES = (
     *(".avif", ".heic", ".heif", ".bmp", ".gif", ".pgm", ".ppm", ".pbm", ".pnm", ".npy", ".pcaz"),
     *(".lsm", ".stk", ".btf", ".h5", ".hdf5", ".hspy", *MRC_SUFFIXES, *SHARED_SUFFIXES),
 )
-_ENVI_DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".hyspex")
+ENVI_DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".hyspex")
 
 
 class MixedImages(InputError):
@@ -168,7 +170,7 @@ def format_name(head: bytes) -> str | None:
 
 
 def envi_data(header: Path) -> Path | None:
-    """Return the data file beside an ENVI header."""
+    """Return the data file beside an ENVI header: by a usual suffix, or else the largest."""
     if header.suffix.lower() != ".hdr" or not header.is_file():
         return None
     try:
@@ -178,9 +180,14 @@ def envi_data(header: Path) -> Path | None:
         return None
     if format_of(head) is not ENVI or re.search(rb"(?i)file type\s*=\s*TIFF", head):
         return None
-    suffixes = (spelt for suffix in _ENVI_DATA_SUFFIXES for spelt in (suffix, suffix.upper()))
+    suffixes = (spelt for suffix in ENVI_DATA_SUFFIXES for spelt in (suffix, suffix.upper()))
     beside = (header.with_name(header.stem + suffix) for suffix in suffixes)
-    return next((path for path in beside if path.is_file()), None)
+    if usual := next(filter(Path.is_file, beside), None):
+        return usual
+    beside = header.parent.glob(f"{glob.escape(header.stem)}.*")
+    others = [path for path in beside if path.is_file() and not has_image_suffix(path.name)]
+    others = [path for path in others if path.stem == header.stem]
+    return max(others, key=os.path.getsize, default=None)
 
 
 def envi_header(data: Path) -> Path | None:

@@ -4,7 +4,9 @@ Only what the file itself holds is read. Links, virtual arrays and external stor
 """
 
 import math
+import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import h5py
@@ -29,6 +31,7 @@ from pcadesk.files.images.lazy import (
 
 _LETTERS = {"x": "X", "y": "Y", "z": "Z", "t": "T", "time": "T", "frame": "T", "c": "C"}
 _LETTERS |= dict.fromkeys(("channel", "band", "bands", "wavelength", "energy"), "C")
+_LETTERS |= {"lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
 _BAND_ARRAYS = ("wavelength", "wavelengths", "wavenumber", "wavenumbers", "energy", "energies")
 _NO_DATA_KEYS = ("_FillValue", "missing_value", "Data_Ignore_Value", "nodata")
 _MOST_LISTED = 8
@@ -36,11 +39,10 @@ _MOST_LISTED = 8
 
 def open_hdf5(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     with h5py.File(file, "r") as root:
-        members: dict[str, Any] = {}
-        root.visititems(lambda name, member: members.update({_text(name): member}))  # No links.
-        arrays = [name for name, member in members.items() if _is_image(member)]
-        arrays.sort(key=lambda name: -members[name].size)
-        chosen = _choose(arrays, request)
+        members, has_outside = _members(root)
+        arrays = {member: name for name, member in reversed(members.items()) if _is_image(member)}
+        names = sorted(arrays.values(), key=lambda name: (-members[name].size, name))
+        chosen = _choose(names, members, request)
         dataset = members[chosen]
         is_matlab = "MATLAB_class" in dataset.attrs  # It stores its axes in reverse.
         shape = dataset.shape[::-1] if is_matlab else dataset.shape
@@ -48,18 +50,29 @@ def open_hdf5(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
         letters, size, positions = (
             _describe_hyperspy(axes, shape) if axes else _describe_plain(members, dataset, shape)
         )
-        arrangement, notes = _arrange(shape, letters, is_matlab, positions, request)
+        arrangement = _arrange(shape, letters, is_matlab, positions, request)
+        notes = []
+        if request.dataset is None and has_outside:
+            notes.append(f"{request.name} links to data in other files, which was not read.")
+        rivals = sum(member.shape == dataset.shape for member in arrays)
+        if request.dataset is None and rivals > 1:
+            notes.append(
+                f'{request.name} has {rivals:,} such arrays, and only "{chosen}" was read.'
+            )
         no_data = next((dataset.attrs[key] for key in _NO_DATA_KEYS if key in dataset.attrs), None)
         header = image_header(
             pixel_size=size,
             no_data=no_data_value(no_data, dataset.dtype),
-            datasets=tuple(arrays) if arrays[1:] else (),
+            datasets=tuple(names) if names[1:] else (),
             dataset=chosen,
-            notes=notes,
+            notes=tuple(notes),
         )
         _check_filters(dataset)
         dtype, offset, key = dataset.dtype, dataset.id.get_offset(), dataset.name
         is_raw = offset is not None and dataset.id.get_storage_size() == dataset.nbytes
+        is_raw &= dataset.id.get_type() == h5py.h5t.py_create(
+            dtype, logical=True
+        )  # All bits count.
 
     def read(file: BinaryIO, region: Region, progress: Progress) -> Array:
         with h5py.File(file, "r") as root:
@@ -68,6 +81,19 @@ def open_hdf5(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
 
     source = RawArray(offset, shape, dtype, "F" if is_matlab else "C") if is_raw else read
     return [array_images(request, arrangement, dtype, source, header, positions=positions)]
+
+
+def _members(root: Any) -> tuple[dict[str, Any], bool]:
+    """Return what the file itself holds, under all its names, and whether it links to more."""
+    links: dict[Any, Any] = {}
+    root.visititems_links(links.__setitem__)
+    members = {_text(at): root[at] for at, link in links.items() if isinstance(link, h5py.HardLink)}
+    for at, link in links.items():
+        if isinstance(link, h5py.SoftLink) and link.path.strip("/") in members:
+            members[_text(at)] = members[link.path.strip("/")]
+    arrays = (each for each in members.values() if isinstance(each, h5py.Dataset))
+    has_links = any(isinstance(link, h5py.ExternalLink) for link in links.values())
+    return members, has_links or any(array.is_virtual or array.external for array in arrays)
 
 
 def _is_own_numbers(member: Any) -> bool:
@@ -82,17 +108,19 @@ def _is_own_numbers(member: Any) -> bool:
 
 def _is_image(member: Any) -> bool:
     has_plane = _is_own_numbers(member) and sum(side > 1 for side in member.shape) > 1
-    return has_plane and _text(member.attrs.get("MATLAB_class", "")) != "char"
+    if not has_plane or _text(member.name).endswith("/Metadata"):  # Velox keeps text as bytes.
+        return False
+    return _text(member.attrs.get("MATLAB_class", "")) != "char"
 
 
-def _choose(arrays: list[str], request: ReadRequest) -> str:
+def _choose(arrays: list[str], members: dict[str, Any], request: ReadRequest) -> str:
     if not arrays:
         raise NotAnImage(
             f"{request.name} holds no array of real numbers with two or more axes "
             "(links to other files are not followed)."
         )
     chosen = arrays[0] if request.dataset is None else request.dataset.strip("/")
-    if chosen not in arrays:
+    if not _is_image(members.get(chosen)):
         listing = ", ".join(f'"{name}"' for name in arrays[:_MOST_LISTED])
         more = " and more" * (len(arrays) > _MOST_LISTED)
         raise InputError(f'{request.name} has no array "{chosen}"; it offers {listing}{more}.')
@@ -105,19 +133,15 @@ def _arrange(
     is_matlab: bool,
     positions: dict[int, AxisPositions],
     request: ReadRequest,
-) -> tuple[Arrangement, tuple[str, ...]]:
-    """Return the arrangement, and a note if the frames were guessed to be on the last axis."""
+) -> Arrangement:
     if is_matlab and len(shape) > 3:
         letters = ("YXC" if shape[2] <= 4 else "YX").ljust(len(shape), "Q")
     if letters.count("Y") == letters.count("X") == 1:
-        return arrange(shape, letters, request.name, request.axis), ()
-    is_guess = len(shape) == 3 and not is_matlab and not positions and is_picture_first(shape, 3)
-    frames = None if 2 in positions else 2 if is_matlab or is_guess else 0
+        return arrange(shape, letters, request.name, request.axis)
+    is_last = is_matlab or (len(shape) == 3 and is_picture_first(shape, 3))
+    frames = None if 2 in positions else 2 if is_last else 0
     arrangement = arrange_unnamed(shape, request.name, request.axis, frames)
-    if is_guess and request.axis is None and arrangement.samples:
-        note = f"{request.name} does not name its axes, so its last was taken for the frames."
-        return arrangement, (note,)
-    return arrangement, ()
+    return replace(arrangement, guess="") if is_matlab else arrangement
 
 
 def _hyperspy_axes(members: dict[str, Any], chosen: str) -> list[dict[str, Any]]:
@@ -157,6 +181,11 @@ def _describe_plain(
 ) -> tuple[str, PixelSize | None, dict[int, AxisPositions]]:
     """Go by HDF5's labels of axes, Fiji's element size, and an array of wavelengths."""
     labels = np.atleast_1d(dataset.attrs.get("DIMENSION_LABELS", ()))
+    with suppress(LookupError, TypeError, ValueError):  # netCDF names an axis by its scale.
+        scales = [dataset.file[links[0]].name for links in dataset.attrs["DIMENSION_LIST"]]
+        labels = labels if labels.size else np.array([name.split("/")[-1] for name in scales])
+    if re.fullmatch(r"/Data/Image/\w+/Data", _text(dataset.name)):  # Velox.
+        labels = np.array(["y", "x", "frame"])
     letters = "".join(_LETTERS.get(_text(label).lower(), "Q") for label in labels)
     size, positions = None, dict[int, AxisPositions]()
     with suppress(KeyError, TypeError, ValueError):
@@ -168,7 +197,7 @@ def _describe_plain(
             if fitting and len(shape) == 3:
                 unit = member.attrs.get("units", member.attrs.get("Units", ""))
                 positions = _positions(fitting[0], member, member.size, usual_unit(_text(unit)))
-    if len(letters) != len(shape):
+    if len(letters) != len(shape) or not {"Y", "X"} <= set(letters):
         letters = "CYX" if 0 in positions else ""
     return letters, size, positions
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
+import simplejpeg  # type: ignore[import-untyped]
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
@@ -22,10 +23,10 @@ from pcadesk.files.images.lazy import (
     LazyImages,
     ReadRequest,
     aspect_of,
+    bytes_around,
     exif_orientation,
     image_header,
     orientation_only,
-    split_alpha,
     upright,
 )
 
@@ -40,6 +41,7 @@ _HISTORY = f"{OUR_SOFTWARE} history\n".encode()
 _SEGMENT_BYTES = 65519
 _DAMAGE = re.compile("(?i)corrupt JPEG data|premature end")
 _STRAY_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
+_ZEROS = bytes(256)
 _WIPED = re.compile(rb"[^\0]\0{256,}+[^\xff]")
 """A run of zeros that is not padding before a marker."""
 _MOST_STRAY_BYTES = 16
@@ -57,25 +59,24 @@ def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
 
     frame = next((content for marker, content in segments if marker in _FRAME_MARKERS), b"")
     bits, height, width, samples = struct.unpack_from(">BHHB", frame)
-    if samples not in (1, 3, 4):
+    if not (colours := {1: "GRAY", 3: "RGB", 4: "CMYK"}.get(samples)):
         raise NotImplementedError(f"a JPEG with {samples} channels")
     # Each piece begins with its number and the count of pieces.
     profile = b"".join(piece[2:] for piece in sorted(contents(_APP2, _PROFILE))) or None
     # The decoder reports only its first complaint, so it must find none in the header.
-    tidy_start = _joined(_essential(segments))
+    tidy_start, may_hold_zeros = _joined(_essential(segments)), _may_hold_zeros(segments)
 
     def load(file: BinaryIO, progress: Progress) -> Decoded:
         file.seek(pixels_start)
         data = tidy_start + file.read()
         if (end := data.find(_END_OF_IMAGE, len(tidy_start))) < 0:
             raise EOFError
-        has_zeros = data.find(bytes(256), 0, end) >= 0 and _WIPED.search(data, 0, end)
-        if has_zeros and not _may_hold_zeros(segments):
+        if not may_hold_zeros and _ZEROS in data and _WIPED.search(data, 0, end):
             raise MalformedFile
-        pixels = _decode(data, samples).reshape(1, height, width, samples)
+        pixels = _decode(data, colours)[np.newaxis]
         if samples == 4:  # Photoshop stores inks inverted, and all others follow it.
             pixels = cmyk_to_rgb(np.invert(pixels, out=pixels), profile)
-        return split_alpha(pixels, has_alpha=False)
+        return pixels.reshape(1, height, width) if samples == 1 else pixels, None
 
     density = b"".join(contents(_APP0, _JFIF))[3:7]
     history = b"".join(contents(_COMMENT, _HISTORY)).decode(errors="replace")
@@ -85,15 +86,12 @@ def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
         history=tuple(history.splitlines()),
     )
     spec = ImageSpec(height, width, min(samples, 3), np.dtype("u1" if bits <= 8 else "u2"))
-    images = LazyImages(1, spec, load, header, slice(pixels_start, None))
+    images = LazyImages(1, spec, load, header, bytes_around(pixels_start, None))
     return [upright(images, exif_orientation(next(iter(contents(_APP1, _EXIF)), None)))]
 
 
-def _decode(data: bytes, samples: int) -> Array:
+def _decode(data: bytes, colours: str) -> Array:
     """simplejpeg notices damage. imagecodecs reads what is merely unusual, such as 12 bits."""
-    import simplejpeg  # type: ignore[import-untyped]
-
-    colours = {1: "GRAY", 3: "RGB", 4: "CMYK"}[samples]
     try:
         return simplejpeg.decode_jpeg(data, colours, strict=True)
     except ValueError as error:

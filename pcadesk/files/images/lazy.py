@@ -25,7 +25,9 @@ from pcadesk.files.images.blocks import RawArray, Region
 Decoded: TypeAlias = tuple[Array, Array | None]
 """Pixels (n, h, w[, c]), and their alpha."""
 ArrayReader: TypeAlias = Callable[[BinaryIO, Region, Progress], Array]
+Fingerprint: TypeAlias = Callable[[BinaryIO], object]
 
+SMALL_FILE_BYTES = 1 << 15
 ORIENTATION_TAG = 274
 _LONG = 4
 # For each orientation: whether rows and columns swap, and then the steps along each.
@@ -90,10 +92,8 @@ class LazyImages:
     load: Callable[[BinaryIO, Progress], Decoded]
     header: ImageSet = PLAIN_HEADER
     """Its names are the file's own labels, if any. Its files are those read along with this one."""
-    extent: slice | None = None
-    """Where the pixels lie, if `load` serves any file that is the same in all other bytes."""
-    serves: Callable[[bytes], bool] | None = None
-    """Says whether `load` serves a file with this content, where an extent cannot tell."""
+    fingerprint: Fingerprint | None = None
+    """`load` serves any other file for which this returns the same."""
     load_one: Callable[[BinaryIO, int, Progress], Decoded] | None = None
     """Decodes one image alone, if the format allows that."""
     is_mapped: bool = False
@@ -113,7 +113,7 @@ def array_images(
     """Return the images of a stored array. `positions` are by the number of the array's axis."""
     raw, read = (source, source.read) if isinstance(source, RawArray) else (None, source)
     is_mapped = bool(raw and raw.nbytes > limits.MAP_ABOVE_BYTES and arrangement.is_view_of(raw))
-    dtype = np.dtype(dtype.name)
+    is_mapped &= dtype.kind != "b"
 
     def as_images(values: Array, arrangement: Arrangement) -> Decoded:
         if dtype.kind == "b":
@@ -133,19 +133,34 @@ def array_images(
         return positions.get(varied[0]) if positions and len(varied) == 1 else None
 
     count, height, width, channels = arrangement.shape
-    is_mapped &= dtype.kind != "b"
+    guess = f"{request.name} does not name its axes, so its {arrangement.guess} was taken for the"
     header = replace(
         header,
+        notes=header.notes + (f"{guess} frames.",) * bool(arrangement.guess),
         axes=arrangement.choices,
         axis=arrangement.chosen,
         hyperstack=arrangement.hyperstack(has_alpha, steps or {}),
         band_axis=positions_along(arrangement.channels),
         frame_axis=positions_along(arrangement.samples),
     )
-    pixel_type = np.dtype(np.uint8) if dtype.kind == "b" else dtype
+    pixel_type = np.dtype(np.uint8 if dtype.kind == "b" else dtype.str[1:])
     spec = ImageSpec(height, width, channels - has_alpha, pixel_type)
-    extent = slice(raw.offset, raw.offset + raw.nbytes) if raw and count == 1 else None
-    return LazyImages(count, spec, load, header, extent, load_one=load_one, is_mapped=is_mapped)
+    around = bytes_around(raw.offset, raw.nbytes) if raw and count == 1 else None
+    return LazyImages(count, spec, load, header, around, load_one, is_mapped)
+
+
+def bytes_around(start: int, length: int | None) -> Fingerprint | None:
+    """Return the fingerprint that is all but these bytes. A `length` of None reaches to the end."""
+
+    def fingerprint(file: BinaryIO) -> object:
+        before = file.read(start)
+        if length is None:
+            return before
+        file.seek(start + length)
+        after = file.read(SMALL_FILE_BYTES)
+        return (before, after) if len(after) < SMALL_FILE_BYTES else object()
+
+    return fingerprint if start < SMALL_FILE_BYTES else None
 
 
 def fewer_frames(name: str, found: int, promised: int, what: str = "frames") -> str:

@@ -1,11 +1,16 @@
-"""What a set's axes and values mean, as JSON, for files that have no place for it."""
+"""What a set's axes and values mean, and its history, for files that have no place for it."""
 
+import os
+import re
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, BinaryIO
 
 from pcadesk.document.fields import Count, Positive
 from pcadesk.document.image_set import AxisPositions, Hyperstack, ImageSet, ValueCalibration
 from pcadesk.files.images.axes import current_hyperstack, even_positions
+
+_HISTORY_LINE = b"# PCA Desk history: %b\n"
+_HISTORY_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -98,3 +103,20 @@ def with_implied(images: ImageSet) -> ImageSet:
         frames = even_positions(current_hyperstack(images))
     aspect = size.y / size.x if size else images.pixel_aspect
     return replace(images, pixel_aspect=aspect, frame_axis=frames)
+
+
+def history_lines(images: ImageSet) -> bytes:
+    """Return the history as Netpbm's comments. In NPY, BMP and WebP they follow all else."""
+    steps = (" ".join(step.split()).encode(errors="replace")[:1000] for step in images.history)
+    return b"".join(_HISTORY_LINE % step for step in steps)
+
+
+def history_in(data: bytes) -> tuple[str, ...]:
+    return tuple(
+        step.decode(errors="replace") for step in re.findall(_HISTORY_LINE % b"(.*)", data)
+    )
+
+
+def history_at_end(file: BinaryIO) -> tuple[str, ...]:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _HISTORY_BYTES))
+    return history_in(file.read())

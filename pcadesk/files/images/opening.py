@@ -28,11 +28,10 @@ from pcadesk.files.images.formats import (
     imported,
     without_image_suffix,
 )
-from pcadesk.files.images.lazy import Decoded, ImageSpec, LazyImages, ReadRequest
+from pcadesk.files.images.lazy import SMALL_FILE_BYTES, Decoded, ImageSpec, LazyImages, ReadRequest
 from pcadesk.files.limits import check_size
 
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_SMALL_FILE_BYTES = 1 << 15
 _LIBRARIES = (
     *("tifffile", "imagecodecs", "PIL", "pillow_heif", "h5py", "mrcfile", "spectral"),
     "numpy.lib._format",
@@ -50,39 +49,33 @@ class ImageRun(NamedTuple):
 class HeaderReader:
     """Reads the headers of one file after another.
 
-    The frames of a series mostly differ in nothing but their pixels. Comparing the other bytes
-    with those of the last file is then many times faster than parsing them again.
+    The frames of a series mostly differ in nothing but their pixels. Comparing a fingerprint
+    with that of the last file is then many times faster than parsing them again.
     """
 
     def __init__(self, request: ReadRequest) -> None:
         self._options = request.axis, request.dataset, request.given
-        self._last: LazyImages | None = None
-        self._around: tuple[bytes, bytes] | None = None
+        self._last: tuple[LazyImages, object] | None = None
 
     def read(
         self, file: BinaryIO, name: str, path: Path | None, progress: Progress
     ) -> list[LazyImages]:
-        if last := self._last:
-            if last.serves and isinstance(file, io.BytesIO) and last.serves(file.getvalue()):
-                return [last]
-            if last.extent and _around(file, last.extent) == self._around:
-                return [last]
+        """`file` must be at its start."""
+        if (last := self._last) and _fingerprint(last[0], file) == last[1]:
+            return [last[0]]
         found = _read_header(file, ReadRequest(name, path, *self._options, progress))
-        header, extent = found[0].header, found[0].extent
-        if len(found) == 1 and (extent or found[0].serves) and not (header.notes or header.files):
-            self._last, self._around = found[0], extent and _around(file, extent)
-            if self._around and max(map(len, self._around)) >= _SMALL_FILE_BYTES:
-                self._last = None
+        if len(found) == 1 and not (found[0].header.notes or found[0].header.files):
+            file.seek(0)
+            self._last = found[0], _fingerprint(found[0], file)
         return found
 
 
-def _around(file: BinaryIO, extent: slice) -> tuple[bytes, bytes]:
-    file.seek(0)
-    before = file.read(min(extent.start, _SMALL_FILE_BYTES))
-    if extent.stop is None:
-        return before, b""
-    file.seek(extent.stop)
-    return before, file.read(_SMALL_FILE_BYTES)
+def _fingerprint(images: LazyImages, file: BinaryIO) -> object:
+    """Return what is equal to nothing else, if the images or this file have no fingerprint."""
+    try:
+        return images.fingerprint(file) if images.fingerprint else object()
+    except (EOFError, MalformedFile):
+        return object()
 
 
 def _read_header(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
@@ -156,13 +149,17 @@ def _is_decoders(error: Exception) -> bool:
 class InputFile:
     """A file, or the content of one, and what is known of it so far."""
 
-    origin: Path | bytes
+    path: Path | None
     name: str
+    """Its path from the folder that everything has in common."""
     asked_for: bool = True
     """Whether the user named this very file, and not just a folder above it."""
+    origin: str | bytes = ""
+    """Its content, or its path as text, which is quicker to open."""
     runs: list[ImageRun] = field(default_factory=list)
     """What its headers promise. There are none if it is no image."""
     count: int = 0
+    is_large: bool = False
     decoded: Decoded | None = None
     damage: str | None = None
     """Why it cannot be read. An exception would hold the whole set in a cycle, by its traceback."""
@@ -209,17 +206,17 @@ class InputFile:
         """Read a small file at once: each call to the system has to win the interpreter back."""
         if isinstance(self.origin, bytes):
             return io.BytesIO(self.origin)
-        descriptor = os.open(self.origin, _READ_BYTES)
-        try:
-            start = os.read(descriptor, _SMALL_FILE_BYTES)
-            is_whole = len(start) < _SMALL_FILE_BYTES and not os.read(descriptor, 1)
-        finally:
-            os.close(descriptor)
-        return io.BytesIO(start) if is_whole else self.origin.open("rb")
-
-    @property
-    def path(self) -> Path | None:
-        return None if isinstance(self.origin, bytes) else self.origin
+        location = self.origin or str(self.path)
+        if not self.is_large:
+            descriptor = os.open(location, _READ_BYTES)
+            try:
+                start = os.read(descriptor, SMALL_FILE_BYTES)
+                if len(start) < SMALL_FILE_BYTES and not os.read(descriptor, 1):
+                    return io.BytesIO(start)
+            finally:
+                os.close(descriptor)
+        self.is_large = True
+        return open(location, "rb")  # noqa: PTH123
 
     def read_headers(
         self, headers: HeaderReader, file: BinaryIO, progress: Progress

@@ -24,10 +24,12 @@ from pcadesk.files.images.lazy import (
     split_alpha,
     upright,
 )
+from pcadesk.files.images.metadata import history_at_end, history_lines
 from pcadesk.files.limits import check_size
 
 
 def open_with_pillow(plugin: str, file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
+    history = history_at_end(file)
     file.seek(0)
     bits = _avif_bits(file.read(HEAD_BYTES)) if plugin == "Avif" else 8
     file.seek(0)
@@ -42,7 +44,7 @@ def open_with_pillow(plugin: str, file: BinaryIO, request: ReadRequest) -> list[
     grey = image.mode in ("1", "L", "LA", "I;16") or (image.mode == "P" and _is_grey(image))
     dtype = np.dtype("u2" if bits > 8 or image.mode == "I;16" else "u1")
     spec = ImageSpec(image.height, image.width, 1 if grey else 3, dtype)
-    header = image_header(profile=image.info.get("icc_profile"))
+    header = image_header(profile=image.info.get("icc_profile"), history=history)
 
     if plugin == "Gif" and grey and len(frames) > 1:
         # Each frame may bring a palette of its own, so only the pixels tell.
@@ -140,7 +142,9 @@ def write_webp(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     )
     profile = images.profile if images.pixels.ndim == 4 else None  # WebP has no grey.
     image.save(file, "WEBP", lossless=True, exact=True, quality=25, method=1, icc_profile=profile)
+    file.write(history_lines(images))
 
 
 def write_bmp(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     Image.fromarray(images.pixels[0]).save(file, "BMP")
+    file.write(history_lines(images))

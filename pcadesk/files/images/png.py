@@ -7,8 +7,6 @@ import struct
 import zlib
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
 from typing import Any, BinaryIO
 
 import imagecodecs
@@ -19,7 +17,7 @@ from pcadesk.core.progress import Progress, subprogress
 from pcadesk.document.image_set import ImageSet
 from pcadesk.files.images.blocks import row_slices
 from pcadesk.files.images.calibration import OUR_SOFTWARE, pixel_size
-from pcadesk.files.images.formats import HEAD_BYTES, MalformedFile
+from pcadesk.files.images.formats import MalformedFile
 from pcadesk.files.images.lazy import (
     Decoded,
     ImageSpec,
@@ -43,39 +41,22 @@ _UP_FILTER, _PALETTE_TYPE = 2, 3
 _MOST_PROFILE_BYTES = 1 << 24
 _PIXEL_SIZE = b"pxSZ"
 """Our own chunk: x and y as doubles, then the unit. Its capitals make editors drop it."""
-_HISTORY = f"{OUR_SOFTWARE} history".encode() + bytes(5)
-"""The start of an uncompressed iTXt chunk."""
-_HEADER_CHUNKS = {b"IHDR", b"PLTE", b"acTL", b"iCCP", b"eXIf", b"pHYs", b"iTXt", _PIXEL_SIZE}
-_PICTURE_CHUNKS = _HEADER_CHUNKS - {b"iTXt"} | {b"IDAT", b"tRNS", b"fcTL", b"fdAT", b"sBIT"}
+_HISTORY = f"{OUR_SOFTWARE} history\0".encode()
+_TEXTS = {b"iTXt", b"tEXt"}
+_HEADER_CHUNKS = {b"IHDR", b"PLTE", b"acTL", b"iCCP", b"eXIf", b"pHYs", _PIXEL_SIZE, *_TEXTS}
+_PICTURE_CHUNKS = _HEADER_CHUNKS - _TEXTS | {b"IDAT", b"tRNS", b"fcTL", b"fdAT", b"sBIT"}
 _PICTURE_CHUNKS |= {b"gAMA", b"cHRM", b"sRGB", b"cICP"}
 
 
 def open_png(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
-    chunks = tuple(_chunks(file, _HEADER_CHUNKS))
-    if not (images := _still(chunks)):
-        from pcadesk.files.images.pillow import open_with_pillow
-
-        return open_with_pillow("Png", file, request)
-    file.seek(0)
-    start = file.read(HEAD_BYTES).partition(b"IDAT")[0][:-4]
-
-    def serves(data: bytes) -> bool:
-        """Of the chunks that matter, only EXIF may follow the pixels."""
-        is_alike = data.startswith(start) and data.startswith(b"IDAT", len(start) + 4)
-        return is_alike and b"eXIf" not in data
-
-    return [images if b"eXIf" in dict(chunks) else replace(images, serves=serves)]
-
-
-@lru_cache(4)
-def _still(found: tuple[tuple[bytes, bytes], ...]) -> LazyImages | None:
-    """Return None for an animation. The frames of a series mostly share these chunks."""
-    chunks = dict(found)
+    chunks = _header_chunks(file)
     width, height, bits, colour_type = struct.unpack_from(">IIBB", chunks.get(b"IHDR", b""))
     if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
+        from pcadesk.files.images.pillow import open_with_pillow
+
         if bits == 16 and colour_type:  # Pillow would cut it to 8 bits.
             raise NotImplementedError("an animation with 16-bit colour or alpha")
-        return None
+        return open_with_pillow("Png", file, request)
     colours = channels = 3 if colour_type & 2 else 1
     if colour_type == _PALETTE_TYPE:
         palette = chunks.get(b"PLTE", b"")
@@ -95,7 +76,7 @@ def _still(found: tuple[tuple[bytes, bytes], ...]) -> LazyImages | None:
     if len(stated := chunks.get(_PIXEL_SIZE, b"")) > 16:
         x, y = struct.unpack_from(">dd", stated)
         size = pixel_size(x, y, stated[16:].decode(errors="replace"))
-    history = b"".join(text[len(_HISTORY) :] for _, text in found if text.startswith(_HISTORY))
+    history = chunks.get(b"iTXt", chunks.get(b"tEXt", b"")).removeprefix(_HISTORY).lstrip(b"\0")
     header = image_header(
         profile=_profile(chunks.get(b"iCCP", b"")),
         pixel_size=size,
@@ -103,7 +84,14 @@ def _still(found: tuple[tuple[bytes, bytes], ...]) -> LazyImages | None:
         history=tuple(history.decode(errors="replace").splitlines()),
     )
     spec = ImageSpec(height, width, channels, np.dtype("u2" if bits == 16 else "u1"))
-    return upright(LazyImages(1, spec, load, header), exif_orientation(chunks.get(b"eXIf")))
+    images = LazyImages(1, spec, load, header, _header_chunks)
+    return [upright(images, exif_orientation(chunks.get(b"eXIf")))]
+
+
+def _header_chunks(file: BinaryIO) -> dict[bytes, bytes]:
+    """Return the chunks that matter. Of texts, such as each frame's date, only our history does."""
+    found = _chunks(file, _HEADER_CHUNKS) if file.read(len(_SIGNATURE)) == _SIGNATURE else ()
+    return {kind: body for kind, body in found if kind not in _TEXTS or body.startswith(_HISTORY)}
 
 
 def write_png(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
@@ -120,7 +108,8 @@ def write_png(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     elif images.pixel_aspect != 1:
         _write_chunk(file, b"pHYs", struct.pack(">IIx", round(1e6 * images.pixel_aspect), 10**6))
     if images.history:
-        _write_chunk(file, b"iTXt", _HISTORY + "\n".join(images.history).encode(errors="replace"))
+        text = "\n".join(images.history).encode(errors="replace")
+        _write_chunk(file, b"iTXt", _HISTORY + bytes(4) + text)  # Uncompressed, in no language.
     rows: Any = _filtered_rows(images, subprogress(progress, 0, 0.2))
     # Without a buffer of ours, the library would copy its result while other threads wait.
     buffer: Any = np.empty(rows.nbytes + rows.nbytes // 100 + 100, np.uint8)

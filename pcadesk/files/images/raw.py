@@ -20,17 +20,25 @@ from pcadesk.document.image_set import AxisPositions, ImageSet, PixelSize, Steps
 from pcadesk.files.images.axes import arrange, arrange_unnamed
 from pcadesk.files.images.blocks import RawArray, blocks_of
 from pcadesk.files.images.calibration import escaped, pixel_size, size_in_metres, usual_unit
-from pcadesk.files.images.formats import MalformedFile, NotAnImage, UnreadableFile, envi_header
+from pcadesk.files.images.formats import (
+    ENVI_DATA_SUFFIXES,
+    MalformedFile,
+    NotAnImage,
+    UnreadableFile,
+    envi_header,
+)
 from pcadesk.files.images.lazy import (
     Decoded,
     ImageSpec,
     LazyImages,
     ReadRequest,
     array_images,
+    bytes_around,
     fewer_frames,
     image_header,
     no_data_value,
 )
+from pcadesk.files.images.metadata import history_at_end, history_in, history_lines
 
 _ENVI_AXES = {"bsq": "CYX", "bil": "YCX", "bip": "YXC"}
 _ENVI_SIZES = {"C": "bands", "Y": "lines", "X": "samples"}
@@ -57,7 +65,7 @@ def open_npy(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
         raw, notes = _whole_frames(raw, file, request.name)
     arrangement = arrange_unnamed(raw.shape, request.name, request.axis)
     has_alpha = dtype == np.uint8 and shape[-1] == 4 and arrangement.channels == (len(shape) - 1,)
-    header = image_header(notes=notes)
+    header = image_header(notes=notes, history=history_at_end(file))
     return [array_images(request, arrangement, dtype, raw, header, has_alpha=has_alpha)]
 
 
@@ -70,6 +78,7 @@ def write_npy(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
     npy_format.write_array_header_1_0(file, header)
     for block in blocks:
         file.write(np.ascontiguousarray(block, dtype).data)
+    file.write(history_lines(like))
 
 
 def _whole_frames(raw: RawArray, file: BinaryIO, name: str) -> tuple[RawArray, tuple[str, ...]]:
@@ -117,7 +126,10 @@ def open_envi(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     positions = {letters.index("C"): bands} if bands else {}
     arrangement = arrange(shape, letters, request.name, request.axis)
     raw = RawArray(layout.offset, shape, dtype)
-    if file.seek(0, os.SEEK_END) < raw.offset + raw.nbytes:
+    spare = file.seek(0, os.SEEK_END) - raw.offset - raw.nbytes
+    if spare > 0 and request.path and request.path.suffix.lower() not in ENVI_DATA_SUFFIXES:
+        raise NotAnImage(f"{request.name} is an ENVI header, but no data file beside it fits.")
+    if spare < 0:
         raise UnreadableFile(f"The data of {request.name} is shorter than its header says.")
     return [array_images(request, arrangement, dtype, raw, header, positions=positions)]
 
@@ -216,13 +228,14 @@ def open_netpbm(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
             values = np.rint(np.linspace(0, 255, white + 1)).astype(np.uint8)[values]
         return values, None
 
-    extent = None if is_text else slice(start, start + spec.nbytes)
-    return [LazyImages(1, spec, load, extent=extent)]
+    around = None if is_text else bytes_around(start, spec.nbytes)
+    return [LazyImages(1, spec, load, image_header(history=history_in(header[0])), around)]
 
 
 def write_netpbm(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
     height, width, channels, dtype = ImageSpec.of(images.pixels)
-    file.write(f"P{5 if channels == 1 else 6}\n{width} {height}\n{np.iinfo(dtype).max}\n".encode())
+    file.write(b"P%d\n%b" % (5 if channels == 1 else 6, history_lines(images)))
+    file.write(f"{width} {height}\n{np.iinfo(dtype).max}\n".encode())
     for block in blocks_of(images.pixels):
         file.write(np.ascontiguousarray(block, dtype.newbyteorder(">")).data)
 

@@ -16,13 +16,13 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
-from pcadesk.core.progress import Progress, silent, subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 from pcadesk.core.quality import round_for
-from pcadesk.document.image_set import ImageSet, PixelSize
+from pcadesk.document.image_set import FIGURE_HISTORY, ImageSet, PixelSize
 from pcadesk.document.images import Crop
 from pcadesk.files.atomic import file_version
 from pcadesk.files.images.axes import AxisChoice
-from pcadesk.files.images.blocks import contiguous, copy_into, is_mapped, map_jobs
+from pcadesk.files.images.blocks import contiguous, copy_into, is_mapped, run_jobs
 from pcadesk.files.images.folders import Paths, as_paths, list_files, side_files
 from pcadesk.files.images.formats import DamagedImage, UnreadableFile, looks_like_image
 from pcadesk.files.images.lazy import (
@@ -58,6 +58,7 @@ _MEANINGS = {
     "white_is_zero": "choice of which end is white",
     "band_axis": "positions of bands",
 }
+_MIXED_STEP = "Processed by PCA Desk, each image in its own way."
 _LUMA = (0.299, 0.587, 0.114)
 _frame_lock = threading.Lock()
 
@@ -84,14 +85,14 @@ def read_images(
     given = as_paths(paths)
     if not given:
         raise InputError("No image was given.")
-    files = [InputFile(*file) for file in list_files(given, as_paths(ignore), progress)]
+    files = list_files(given, as_paths(ignore), progress)
     title = str(given[0]) if len(given) == 1 else "The selection"
     return _SetReader(files, title, axis, dataset, match, skip_damaged).read(progress)
 
 
 def decode_image(data: bytes, name: str, axis: AxisChoice = None) -> ImageSet:
     """Read the content of an image file, such as one that was pasted."""
-    return _SetReader([InputFile(bytes(data), name)], name, axis).read(silent)
+    return _SetReader([InputFile(None, name, origin=bytes(data))], name, axis).read(silent)
 
 
 class Frame(NamedTuple):
@@ -108,8 +109,7 @@ def list_frames(paths: Paths, progress: Progress = silent) -> list[Frame]:
 
     A damaged file counts as one image, so that `read_frame` reports it.
     """
-    files = [InputFile(*file) for file in list_files(as_paths(paths), [], progress)]
-    reader = _SetReader(files, "", joins_files=False)
+    reader = _SetReader(list_files(as_paths(paths), [], progress), "", joins_files=False)
     reader.survey(0, progress)
     return [
         Frame(file.path, position, name)
@@ -121,7 +121,8 @@ def list_frames(paths: Paths, progress: Progress = silent) -> list[Frame]:
 
 def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> ImageSet:
     """Read one image of a file, and no more of the file than its format demands."""
-    path, name, _ = list_files([path], [], progress)[0]
+    source = list_files([path], [], progress)[0]
+    path, name = source.path or path, source.name
     try:
         with _frame_lock, path.open("rb") as file:
             found, names = _frames_of(path, name, file_version(path))
@@ -135,7 +136,7 @@ def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> Im
     except MemoryError:
         raise InputError(f"There is not enough memory to open {name}.") from None
     except Exception as error:
-        if not (source := InputFile(path, name)).record(error):
+        if not source.record(error):
             raise
         raise UnreadableFile(source.damage) from error
     header = replace(images.header, hyperstack=None, frame_axis=None, pcaz_bytes=None)
@@ -239,21 +240,23 @@ class _SetReader:
         for index, file in enumerate(self.files):
             progress(index / count)
             if (file.asked_for or file.name not in sides) and not (joined and file.path in joined):
-                share = subprogress(progress, index / count, (index + 1) / count)
-                file.survey(self.headers, most_bytes, share)
+                file.survey(self.headers, most_bytes, nth_subprogress(progress, index, count))
                 for run in file.runs:
                     joined.update(run.header.files)
         files = [file for file in self.files if not (joined and file.path in joined)]
-        # A file that records processing is one of our results. It is a sample only among its like.
-        results = [file for file in files if file.runs and file.runs[0].header.history]
         left_out = [file for file in files if file.name in sides and not file.asked_for]
-        if len(results) < sum(bool(file.runs) for file in files):
-            left_out += [file for file in results if not file.asked_for]
+        # The samples are the least processed images. Any with a longer history are our results.
+        histories = {file.runs[0].header.history for file in files if file.runs}
+        steps = {each: math.inf if each == FIGURE_HISTORY else len(each) for each in histories}
+        if len(set(steps.values())) > 1:
+            least, found = min(steps.values()), (f for f in files if f.runs and not f.asked_for)
+            left_out += [file for file in found if steps[file.runs[0].header.history] > least]
         if left_out:
             more = f" and {len(left_out) - 1:,} more" if left_out[1:] else ""
             self.notes.append(f"Left out as results or side files: {left_out[0].name}{more}.")
-        dropped = set(map(id, left_out))
-        self.files = [file for file in files if id(file) not in dropped]
+            dropped = set(map(id, left_out))
+            files = [file for file in files if id(file) not in dropped]
+        self.files = files
 
     def _sound_files(self) -> list[InputFile]:
         """Return the files that hold images, or raise if those are not to be opened alone."""
@@ -330,7 +333,7 @@ class _SetReader:
                 self._sound_files()
 
         places = list(zip(starts, files, strict=True))
-        map_jobs(place, places, progress, threads=not all(file.decoded for file in files))
+        run_jobs(place, places, progress, threads=not all(file.decoded for file in files))
         count = 0
         for start, file in places:
             if not file.damage:
@@ -342,9 +345,8 @@ class _SetReader:
     def _common_header(self, files: list[InputFile], spec: ImageSpec) -> ImageSet:
         """Return the commonest of what the files say, and a scale only if they all agree."""
         kinds: Counter[tuple[ImageSpec, ImageSet]] = Counter()
-        for file in files:
-            for run in file.runs:
-                kinds[run.spec, run.header] += run.images
+        for run, files_alike in Counter(run for file in files for run in file.runs).items():
+            kinds[run.spec, run.header] += run.images * files_alike
 
         def commonest(member: str) -> tuple[Any, bool]:
             votes: Counter[Any] = Counter()
@@ -357,7 +359,8 @@ class _SetReader:
             members[member], is_shared = commonest(member)
             if not is_shared:
                 self.notes.append(f"The files differ in their {words}, so the commonest was taken.")
-        history, is_shared = commonest("history")
+        steps = zip(*(header.history for _, header in kinds), strict=False)
+        history = tuple(step[0] if len(set(step)) == 1 else _MIXED_STEP for step in steps)
         # Pixels without a real size are given one in no unit, so that their shape is compared too.
         size, *others = (
             matched_size(
@@ -371,4 +374,4 @@ class _SetReader:
                 members["pixel_size"] = size if size.unit else None
         first = next((header for _, header in kinds if header.axes), files[0].runs[0].header)
         members |= {key: getattr(first, key) for key in ("axes", "axis", "datasets", "dataset")}
-        return image_header(history=history if is_shared else (), **members)
+        return image_header(history=history, **members)

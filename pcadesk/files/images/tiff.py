@@ -18,15 +18,15 @@ from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import ImageSet, ValueCalibration
 from pcadesk.files import limits
 from pcadesk.files.images import calibration
-from pcadesk.files.images.axes import arrange
+from pcadesk.files.images.axes import arrange, arrange_unnamed, is_picture_first
 from pcadesk.files.images.blocks import (
     BLOCK_BYTES,
     THREAD_WORTHY_BYTES,
     THREADS,
     RawArray,
     Region,
-    map_jobs,
     row_slices,
+    run_jobs,
 )
 from pcadesk.files.images.formats import MalformedFile
 from pcadesk.files.images.jpeg import cmyk_to_rgb
@@ -44,6 +44,7 @@ from pcadesk.files.images.lazy import (
     upright,
 )
 from pcadesk.files.images.metadata import with_metadata
+from pcadesk.files.images.tiff_pages import shared_tags
 from pcadesk.files.images.tiff_series import PageSeries, find_series, open_file
 
 NO_DATA_TAG = 42113
@@ -53,6 +54,7 @@ OUR_KEY = "pcadesk"
 _POSITION = re.compile(r"\b([czt]:\d+)/(\d+)")
 """Fiji labels the frames that it imports like "t:3/20", which would read as a subfolder."""
 _JPEG_COMPRESSIONS = (6, 7, 33007, 34892)
+_SIMPLE_COMPRESSIONS = (COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
 _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.CFA, PHOTOMETRIC.PALETTE)
 _INSTRUMENTS = ("ome", "lsm", "stk", "fluoview", "micromanager", "fei", "sem", "metaseries")
 
@@ -75,12 +77,8 @@ def open_tiff(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
 
 
 def _lazy_images(tiff: TiffFile, series: PageSeries, request: ReadRequest) -> LazyImages:
-    page, imagej, shape, letters = (
-        series.key,
-        tiff.imagej_metadata or {},
-        series.shape,
-        series.letters,
-    )
+    page, imagej = series.key, tiff.imagej_metadata or {}
+    shape, letters = series.shape, series.letters
     if page.compression not in TIFF.DECOMPRESSORS:
         raise NotImplementedError(f"the compression {_name_of(page.compression)}")
     with _opened(page.parent):  # tifffile reads some tags only when they are asked for.
@@ -107,7 +105,10 @@ def _lazy_images(tiff: TiffFile, series: PageSeries, request: ReadRequest) -> La
     is_planar = "S" in letters[:-1]
     is_camera_colour = "C" not in letters and page.photometric > 1 and page.dtype.itemsize == 1
     is_photo = not is_planar and (colours.has_alpha or is_camera_colour)
-    arrangement = arrange(shape, letters, request.name, request.axis, is_photo)
+    if letters == "QYX" and is_picture_first(shape, 3):  # A script's array, which may be a cube.
+        arrangement = arrange_unnamed(shape, request.name, request.axis)
+    else:
+        arrangement = arrange(shape, letters, request.name, request.axis, is_photo)
     has_alpha = colours.has_alpha or (imagej.get("alpha") is True and arrangement.shape[3] > 1)
     if arrangement.keeps_order and not series.notes:
         header = replace(header, names=_labels(imagej, arrangement.shape[0]))
@@ -120,6 +121,8 @@ def _lazy_images(tiff: TiffFile, series: PageSeries, request: ReadRequest) -> La
         has_alpha=has_alpha and arrangement.chosen != "channel",
         steps={} if series.has_gaps else calibration.read_steps(tiff, series.ome),
     )
+    if _suits_libtiff(series):
+        images = replace(images, fingerprint=partial(shared_tags, tiff.tiff))
     if OUR_KEY in imagej:
         with suppress(ValueError, RecursionError):
             images = replace(images, header=_with_our_metadata(images, str(imagej[OUR_KEY])))
@@ -157,6 +160,9 @@ def _colours(tiff: TiffFile, page: Any, has_samples: bool, is_signed: bool) -> _
     has_alpha = samples > 1 and last in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
     has_alpha |= kind == PHOTOMETRIC.RGB and samples == 4 and last is None  # As from OpenCV.
     has_alpha &= has_samples  # An LSM's samples are channels, whatever its tags say.
+    # tifffile marks the fourth band of any array as alpha. As in NPY, it is that only at 8 bits.
+    is_script_array = page.is_shaped and samples == 4 and last == EXTRASAMPLE.UNASSALPHA
+    has_alpha &= not is_script_array or dtype.itemsize == 1
     plain = _Colours(samples, has_alpha, dtype, None, kind == PHOTOMETRIC.MINISWHITE)
     eight_bits = np.dtype(np.uint8)
 
@@ -295,7 +301,7 @@ def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progre
     pages = [series.pages[number] for number in numbers.ravel().tolist()]
     shape = numbers.shape + series.shape[len(grid) :]
     within = (slice(None),) * len(grid) + region[len(grid) :]
-    if len(series.pages) == 1 and _suits_libtiff(key):
+    if _suits_libtiff(series):
         file.seek(0)
         return imagecodecs.tiff_decode(file.read()).reshape(shape)[within]
     samples = np.zeros((len(pages), *key.shaped), key.dtype)
@@ -320,14 +326,18 @@ def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progre
     with _opened(key.parent):
         key.parent.filehandle.set_lock(True)
         key.init_decode()
-        map_jobs(read_page, range(len(pages)), progress, threads)
+        run_jobs(read_page, range(len(pages)), progress, threads)
     return samples.reshape(shape)[within]
 
 
-def _suits_libtiff(page: Any) -> bool:
-    """Say whether this is a plain LZW picture, which libtiff decodes in half the time."""
+def _suits_libtiff(series: PageSeries) -> bool:
+    """Say whether this is one plain picture in LZW, or a small one, for which libtiff is faster."""
+    page = series.key
+    is_small = page.compression in _SIMPLE_COMPRESSIONS and page.nbytes <= BLOCK_BYTES
     return bool(
-        page.compression == COMPRESSION.LZW
+        len(series.pages) == 1
+        and not series.other_files
+        and (page.compression == COMPRESSION.LZW or is_small)
         and page.index == 0
         and not page.is_lsm
         and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)

@@ -5,6 +5,7 @@ dropping pages or filling them with zeros, follows links to any other file, and 
 instruments' files, so those cases are dealt with here.
 """
 
+import io
 import json
 import logging
 import math
@@ -21,28 +22,17 @@ from typing import Any, BinaryIO, TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import TIFF, TiffFile, TiffFrame, TiffPage
+from tifffile import TiffFile, TiffFrame, TiffPage
 
 from pcadesk.files.images.formats import MalformedFile
 from pcadesk.files.images.lazy import ReadRequest, fewer_frames
+from pcadesk.files.images.tiff_pages import PageChain
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _Place: TypeAlias = tuple[int, int, int]
 """A plane's index in time, depth and channels."""
 
-_LAYOUT_TAGS = {
-    TIFF.TAGS[name]
-    for names in (
-        ("NewSubfileType", "ImageWidth", "ImageLength", "ImageDepth", "Orientation"),
-        ("BitsPerSample", "SampleFormat", "SamplesPerPixel", "ExtraSamples"),
-        ("PhotometricInterpretation", "ColorMap", "Compression", "Predictor", "FillOrder"),
-        ("PlanarConfiguration", "RowsPerStrip", "TileWidth", "TileLength", "TileDepth"),
-    )
-    for name in names
-}
-"""Pages that agree in these tags are decoded and understood in the same way."""
-_TYPE_BYTES = {kind: struct.calcsize(f"<{codes}") for kind, codes in TIFF.DATA_FORMATS.items()}
 _KINDS = ("shaped", "lsm", "imagej", "fluoview", "stk", "sis", "svs", "scn", "qpi", "ndpi", "bif")
 """The kinds of file, besides OME, whose series tifffile knows."""
 _PREVIEW = re.compile(r"(?i)(thumbnail|preview|label|macro|overview)( image)?")
@@ -86,17 +76,19 @@ class PageSeries:
 
 def find_series(tiff: TiffFile, file: BinaryIO, request: ReadRequest) -> list[PageSeries]:
     """Return the whole frames of an open file, without previews and masks."""
-    layouts, is_cut = _page_layouts(file, tiff)
+    chain = PageChain(tiff.tiff, file)
+    if not chain.layout(tiff.pages.first.offset):
+        raise EOFError
     found = (
         _ome_series(tiff, file, request)
-        or _micromanager_series(tiff, layouts, request)
-        or _described_series(tiff, layouts, is_cut)
-        or _with_stated_axes(tiff, _plain_series(tiff, layouts))
+        or _micromanager_series(tiff, chain, request)
+        or _described_series(tiff, chain)
+        or _with_stated_axes(tiff, _plain_series(tiff, chain))
     )
     data = _without_previews(found, request.name)
     whole = [each for series in data if (each := _whole_frames(series, request.name))]
     # ImageJ's description counts the pages, and its own files past 4 GB have no sound chain.
-    has_lost_pages = (is_cut and not tiff.imagej_metadata) or len(whole) < len(data)
+    has_lost_pages = (chain.is_cut and not tiff.imagej_metadata) or len(whole) < len(data)
     if has_lost_pages and whole and not any(series.notes for series in whole):
         note = f"{request.name} is cut short, so only its whole frames were read."
         whole[0] = replace(whole[0], notes=(note,))
@@ -104,8 +96,10 @@ def find_series(tiff: TiffFile, file: BinaryIO, request: ReadRequest) -> list[Pa
 
 
 def open_file(file: BinaryIO, request: ReadRequest, **options: Any) -> TiffFile:
-    """Open by the path where there is one, so that tifffile can open the file again later."""
+    """Open the file so that tifffile can still read it after `file` has been closed."""
     source = request.path or file
+    if isinstance(file, io.BytesIO) and not options:  # OME's links start from the path.
+        source = io.BytesIO(file.getvalue())
     # These kinds reach into other files or lose a page. OME is switched on by giving `omexml`.
     flags = dict.fromkeys(("is_mmstack", "is_ndtiff", "is_scanimage", "is_uniform"), False)
     file.seek(0)
@@ -116,50 +110,13 @@ def open_file(file: BinaryIO, request: ReadRequest, **options: Any) -> TiffFile:
     return tiff
 
 
-def _page_layouts(file: BinaryIO, tiff: TiffFile) -> tuple[dict[int, int], bool]:
-    """Return a number that like pages share, by each page's offset, and whether the file is cut.
-
-    tifffile stops quietly at a break in the chain of pages, and may circle for ever in a loop.
-    """
-    form, offset, end = tiff.tiff, tiff.pages.first.offset, tiff.filehandle.size
-    layouts: dict[int, int] = {}
-
-    def read(start: int, size: int) -> bytes:
-        if start + size > end:
-            raise EOFError
-        file.seek(start)
-        return file.read(size)
-
-    def value(kind: int, count: int, inline: bytes) -> bytes:
-        """tifffile takes the default for a tag whose value lies past the end of the file."""
-        if kind not in _TYPE_BYTES:
-            raise MalformedFile
-        if (size := count * _TYPE_BYTES[kind]) <= len(inline):
-            return inline[:size]
-        return read(struct.unpack(form.offsetformat, inline)[0], size)
-
-    try:
-        while offset:
-            if offset in layouts:
-                raise MalformedFile
-            (count,) = struct.unpack(form.tagnoformat, read(offset, form.tagnosize))
-            entries = read(offset + form.tagnosize, count * form.tagsize + form.offsetsize)
-            tags = struct.iter_unpack(form.tagheaderformat, entries[: -form.offsetsize])
-            layout = [(tag[0], value(*tag[1:])) for tag in tags if tag[0] in _LAYOUT_TAGS]
-            if not layout and layouts:  # An acquisition that stopped leaves zeros here.
-                break
-            layouts[offset] = hash(tuple(layout))
-            (offset,) = struct.unpack(form.offsetformat, entries[-form.offsetsize :])
-    except EOFError:
-        if not layouts:
-            raise
-    return layouts, offset != 0
-
-
-def _plain_series(tiff: TiffFile, layouts: dict[int, int]) -> list[PageSeries]:
+def _plain_series(tiff: TiffFile, chain: PageChain) -> list[PageSeries]:
     """Return each run of like pages. tifffile would gather them from anywhere in the file."""
     found = []
-    for _, run in groupby(enumerate(layouts), lambda page: layouts[page[1]]):
+    for layout, run in groupby(enumerate(chain.entries), lambda page: chain.layout(page[1])):
+        if not layout:
+            chain.is_cut = True
+            break
         (index, offset), *rest = run
         tiff.filehandle.seek(offset)
         key = TiffPage(tiff, index) if index else tiff.pages.first
@@ -174,18 +131,17 @@ def _frame(key: Any, index: int, offset: int) -> TiffFrame | None:
     return None
 
 
-def _described_series(tiff: TiffFile, layouts: dict[int, int], is_cut: bool) -> list[PageSeries]:
+def _described_series(tiff: TiffFile, chain: PageChain) -> list[PageSeries]:
     """Return tifffile's series, if a description of the file backs them."""
     first = tiff.pages.first
     # Frames that a script appended are a series each, and tifffile compares every two series.
-    is_appended = len(layouts) > 1 and first.shaped_description == json.dumps(
-        {"shape": first.shape}
-    )
+    is_one_frame = first.shaped_description == json.dumps({"shape": first.shape})
+    is_appended = len(chain) > 1 and is_one_frame
     if is_appended or not any(getattr(first, f"is_{kind}") for kind in _KINDS):
         return []
-    if (is_cut or len(layouts) == 1) and first.is_final:
+    if (chain.is_cut or len(chain) == 1) and first.is_final:
         # The first page stands for all, and their values follow its own.
-        stated = _imagej_axes(tiff) or (_shaped_axes(first) if is_cut else None)
+        stated = _imagej_axes(tiff) or (_shaped_axes(first) if chain.is_cut else None)
         if stated and first.axes in ("YX", "YXS") and math.prod(stated[0]) > 1:
             shape, letters = stated[0] + first.shape, stated[1] + first.axes
             return [PageSeries(first, shape, letters, start=first.dataoffsets[0])]
@@ -194,7 +150,7 @@ def _described_series(tiff: TiffFile, layouts: dict[int, int], is_cut: bool) -> 
         return []
     found = [_from_tifffile(each) for each in series]
     # A program that edits an ImageJ file may add pages and leave the description as it was.
-    is_stale = first.is_imagej and math.prod(found[0].grid) < len(layouts)
+    is_stale = first.is_imagej and math.prod(found[0].grid) < len(chain)
     return [] if is_stale else found
 
 
@@ -340,11 +296,11 @@ def _ome_root(page: Any, request: ReadRequest) -> tuple[ElementTree.Element | No
 
 
 def _micromanager_series(
-    tiff: TiffFile, layouts: dict[int, int], request: ReadRequest
+    tiff: TiffFile, chain: PageChain, request: ReadRequest
 ) -> list[PageSeries]:
     """Go by Micro-Manager's index of planes, or by its names for files of one plane."""
     first, path = tiff.pages.first, request.path
-    if path and len(layouts) == 1 and path.name.startswith("img_"):
+    if path and len(chain) == 1 and path.name.startswith("img_"):
         files = _separate_files(request.given()).get(path, {})
         planes: dict[_Place, Any] = dict.fromkeys(files)
         for place, each in files.items():
@@ -355,7 +311,7 @@ def _micromanager_series(
     index = (tiff.micromanager_metadata or {}).get("IndexMap") if first.is_micromanager else None
     positions: dict[int, dict[_Place, Any]] = {}
     for number, (c, z, t, position, offset) in enumerate([] if index is None else index.tolist()):
-        if offset in layouts and (page := _frame(first, number, offset)) is not None:
+        if offset in chain.entries and (page := _frame(first, number, offset)) is not None:
             positions.setdefault(position, {})[t, z, c] = page
     return [_from_planes(first, planes) for planes in positions.values()]
 

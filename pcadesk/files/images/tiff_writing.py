@@ -18,6 +18,7 @@ import tifffile
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import with_channels
+from pcadesk.core.precision import float_dtype_for
 from pcadesk.document.image_set import Hyperstack, ImageSet
 from pcadesk.files.images import calibration
 from pcadesk.files.images.axes import arrangement_of, current_hyperstack, place_names
@@ -48,7 +49,7 @@ def write_tiff(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
     start = _write_tags(file, like, stack, grid, samples, dtype, _labels(like, stack, pages))
 
     height, width = stack.sizes["Y"], stack.sizes["X"]
-    row_bytes, done, largest = width * samples * dtype.itemsize, 0, 0.0
+    row_bytes, done, fits = width * samples * dtype.itemsize, 0, False
     for block in blocks:
         first, top = divmod(done, like.pixels.shape[1])
         count, rows = block.shape[:2]
@@ -58,7 +59,8 @@ def write_tiff(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
             alpha = like.alpha[first : first + count, top : top + rows, :, np.newaxis]
             values = np.concatenate([values, alpha], axis=-1)
         if values.itemsize > dtype.itemsize:
-            largest = max(largest, _check_range(values, dtype))
+            _check_range(values, dtype)
+        fits = fits or _has_digits(values, dtype, like.no_data)
         panel_rows = range(top // height, (top + rows - 1) // height + 1)
         for image, row, column, group in product(
             range(count), panel_rows, *map(range, pages.shape[2:])
@@ -73,8 +75,8 @@ def write_tiff(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
             page = int(pages[first + image, row, column, group])
             file.seek(start + (page * height + y - row * height) * row_bytes)
             file.write(np.ascontiguousarray(piece, dtype).data)
-    if dtype.kind == "f" and 0 < largest < 1e-30:
-        raise InputError("These values are too small for a TIFF's 32 bits; use NPY (.npy).")
+    if not fits:
+        raise InputError("These values differ too little for a TIFF's 32 bits; use NPY (.npy).")
 
 
 def _for_imagej(images: ImageSet) -> tuple[ImageSet, np.dtype[Any], Callable[[Array], Array]]:
@@ -90,12 +92,17 @@ def _for_imagej(images: ImageSet) -> tuple[ImageSet, np.dtype[Any], Callable[[Ar
     return images, np.dtype("f4"), lambda block: np.where(block == no_data, block, function(block))
 
 
-def _check_range(values: Array, dtype: np.dtype[Any]) -> float:
-    """Return the largest finite magnitude, or refuse if the narrower type cannot hold it."""
+def _check_range(values: Array, dtype: np.dtype[Any]) -> None:
     largest = float(np.abs(values, dtype=float).max(initial=0, where=np.isfinite(values)))
     if largest > float(np.finfo(dtype).max if dtype.kind == "f" else np.iinfo(dtype).max):
         raise InputError("These values are too large for a TIFF's 32 bits; use NPY (.npy).")
-    return largest
+
+
+def _has_digits(values: Array, dtype: np.dtype[Any], no_data: float | None) -> bool:
+    """Say whether the stored type keeps the differences between these values."""
+    if dtype.kind != "f" or float_dtype_for(values, no_data) == dtype:
+        return True
+    return np.array_equal(values.astype(dtype), values, equal_nan=True)
 
 
 def _page_numbers(stack: Hyperstack) -> Array:

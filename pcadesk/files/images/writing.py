@@ -16,7 +16,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent
 from pcadesk.document.image_set import ImageSet
 from pcadesk.files.atomic import atomic_folder, atomic_write, refuse_overwriting_any
-from pcadesk.files.images.blocks import THREAD_WORTHY_BYTES, THREADS, blocks_of, map_jobs
+from pcadesk.files.images.blocks import THREAD_WORTHY_BYTES, THREADS, blocks_of, run_jobs
 from pcadesk.files.images.formats import (
     HEAD_BYTES,
     format_name,
@@ -209,12 +209,9 @@ def _write_folder(like: ImageSet, blocks: Iterable[Array], folder: Path) -> None
 
         for subfolder in {name.rpartition("/")[0] for name in names}:
             (draft / subfolder).mkdir(parents=True, exist_ok=True)
-        images, threads = (
-            enumerate(_whole_images(like, blocks)),
-            stand_in.nbytes > THREAD_WORTHY_BYTES,
-        )
+        images = enumerate(_whole_images(like, blocks))
         while batch := list(islice(images, 2 * THREADS)):
-            map_jobs(write_one, batch, silent, threads)
+            run_jobs(write_one, batch, silent, stand_in.nbytes > THREAD_WORTHY_BYTES)
 
 
 def _lossless_suffix(name: str, image: ImageSet) -> str:

@@ -31,6 +31,8 @@ def test_the_pixel_size_turns_with_the_image(noise):
         {"resolution": (300, 300), "imagej": True, "metadata": {"unit": "inch"}},
         {"resolution": (28.346456, 28.346456), "imagej": True, "metadata": {"unit": "cm"}},
         {"resolution": (2, 2), "imagej": True, "metadata": {"unit": "pixel"}},
+        {"resolution": (11.811, 11.811), "imagej": True, "metadata": {"unit": "mm"}},
+        {"ome": True, "metadata": {"PhysicalSizeX": 25400 / 350}},
         {"ome": True},
     ],
 )

@@ -104,6 +104,46 @@ def test_nothing_outside_the_file_is_followed(tmp_path, path, noise):
     for name in (None, "link", "soft", "stored", "virtual"):
         with pytest.raises(InputError, match="links to other files are not followed"):
             read_images(path, dataset=name)
+    with h5py.File(path, "a") as root:
+        root["mask"] = noise(3, 3)
+    images = read_images(path)
+    assert images.notes == ("a.h5 links to data in other files, which was not read.",)
+    assert (images.dataset, images.datasets) == ("mask", ())
+
+
+def test_an_array_goes_by_all_its_names_and_its_like_are_noted(path, noise):
+    frames = noise(2, 6, 7)
+    with h5py.File(path, "w") as root:
+        root.update({"a": frames[0], "b": frames[1], "soft": h5py.SoftLink("/b")})
+        root["hard"] = root["b"]
+    assert read_images(path).notes == ('a.h5 has 2 such arrays, and only "a" was read.',)
+    for name in ("hard", "soft"):
+        assert_array_equal(read_images(path, dataset=name).pixels, frames[1:])
+
+
+def test_values_in_some_bits_of_their_bytes_are_converted(path, noise):
+    values, kind = noise(6, 7, dtype="u2") >> 4, h5py.h5t.STD_U16LE.copy()
+    kind.set_precision(12), kind.set_offset(4)
+    with h5py.File(path, "w") as root:
+        h5py.h5d.create(root.id, b"a", kind, h5py.h5s.create_simple(values.shape))
+        root["a"][...] = values
+    assert_array_equal(read_images(path).pixels, [values])
+
+
+def test_the_scales_of_netcdf_name_the_axes(path, noise):
+    with h5py.File(path, "w") as root:
+        root["cube"] = cube = noise(5, 6, 7)
+        for axis, name in enumerate(("band", "lat", "lon")):
+            root.create_dataset(name, data=np.arange(cube.shape[axis])).make_scale()
+            root["cube"].dims[axis].attach_scale(root[name])
+    assert_array_equal(read_images(path).pixels, [np.moveaxis(cube, 0, -1)])
+
+
+def test_velox_has_its_frames_last_and_its_text_is_no_image(path, noise):
+    with h5py.File(path, "w") as root:
+        root["Data/Image/0a/Data"] = frames = noise(6, 7, 3)
+        root["Data/Image/0a/Metadata"] = noise(600, 3)
+    assert_array_equal(read_images(path).pixels, np.moveaxis(frames, -1, 0))
 
 
 def test_a_compression_that_we_lack_is_not_called_damage(path):

@@ -107,7 +107,7 @@ def test_a_large_stack_is_mapped_and_a_change_is_noticed(tmp_path, noise, monkey
     assert not is_mapped(read_images(tmp_path / name).pixels)
     monkeypatch.setattr(limits, "MAP_ABOVE_BYTES", 100)
     monkeypatch.setattr(limits, "MAX_BYTES", 100)
-    monkeypatch.setattr("pcadesk.files.images.opening._SMALL_FILE_BYTES", 1)
+    monkeypatch.setattr("pcadesk.files.images.opening.SMALL_FILE_BYTES", 1)
     images = subset(
         read_images(tmp_path / name, "channel" if ".hdr" in name else None), range(1, 9)
     )
@@ -138,3 +138,15 @@ def test_a_raw_stack_that_is_cut_short_gives_its_whole_frames(tmp_path, noise, n
     images = read_images(path)
     assert_array_equal(images.pixels, frames[:7])
     assert images.notes == (f"{name} holds 7 of the 9 frames that its header promises.",)
+
+
+def test_envi_data_may_have_any_suffix_if_its_size_fits(tmp_path, noise):
+    cube = noise(4, 5, 6)
+    envi.save_image(str(tmp_path / "a.hdr"), cube, ext=".rfl")
+    (tmp_path / "a.sta").write_bytes(bytes(9))
+    for path in (tmp_path, tmp_path / "a.hdr", tmp_path / "a.rfl"):
+        assert_array_equal(read_images(path).pixels, [cube])
+    (tmp_path / "a.rfl").unlink()
+    (tmp_path / "a.log").write_bytes(bytes(999))
+    with pytest.raises(InputError, match="no data file beside it fits"):
+        read_images(tmp_path / "a.hdr")

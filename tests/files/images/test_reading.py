@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
-from pcadesk import InputError, compress, read_images, write_images
+from pcadesk import ImageSet, InputError, compress, read_images, write_images
 from pcadesk.core.progress import Cancelled
-from pcadesk.document.image_set import PixelSize, subset
+from pcadesk.document.image_set import FIGURE_HISTORY, PixelSize, subset
 from pcadesk.files.images import (
     DamagedImage,
     MixedImages,
@@ -249,6 +249,43 @@ def test_our_results_in_a_folder_are_not_samples_unless_they_are_all(tmp_path, p
     assert read_images(tmp_path / "out").history == rebuilt.history
     assert read_images(tmp_path / "all.pcaz").pcaz_bytes == (tmp_path / "all.pcaz").stat().st_size
     assert len(read_images([tmp_path / "1.png", tmp_path / "rebuilt.tif"]).names) == 3
+
+
+@pytest.mark.parametrize("suffix", ["npy", "bmp", "webp", "ppm"])
+def test_a_result_is_known_in_a_format_without_metadata(tmp_path, put, noise, suffix):
+    source = read_images(put("1.png", noise(6, 7, 3)))
+    path = tmp_path / f"2.{suffix}"
+    write_images(replace(source, history=("Denoised at σ = 2.", "Rebuilt.")), path)
+    assert read_images(tmp_path).names == ("1.png",)
+    assert read_images(path).history == ("Denoised at σ = 2.", "Rebuilt.")
+    assert_array_equal(np.load(path) if suffix == "npy" else Image.open(path), source.pixels[0])
+
+
+def test_the_results_of_results_and_figures_are_not_samples(tmp_path, noise):
+    for name in "12":
+        denoised = ImageSet(noise(1, 6, 7), (name,), history=(f"Denoised {name}.",))
+        write_images(denoised, tmp_path / f"{name}.tif")
+    images = read_images(tmp_path)
+    write_images(replace(images, history=(*images.history, "Rebuilt.")), tmp_path / "out.tif")
+    text = PngImagePlugin.PngInfo()
+    text.add_text("PCA Desk history", *FIGURE_HISTORY)
+    Image.new("RGB", (9, 9)).save(tmp_path / "plot.png", pnginfo=text)
+    assert read_images(tmp_path).names == ("1.tif", "2.tif")
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zlib"])
+def test_compressed_files_of_a_series_may_be_sparse_turned_or_longer(tmp_path, noise, compression):
+    frames, options = noise(6, 16, 32), {"compression": compression, "tile": (16, 16)}
+    frames[2, :, 16:] = 0
+    turn = [(274, "H", 1, 3)]
+    tifffile.imwrite(tmp_path / "0.tif", frames[0], **options)
+    tifffile.imwrite(tmp_path / "1.tif", frames[1], **options)
+    tiles = iter([frames[2, :, :16], None])
+    tifffile.imwrite(tmp_path / "2.tif", tiles, shape=(16, 32), dtype="u1", **options)
+    tifffile.imwrite(tmp_path / "3.tif", np.rot90(frames[3], 2), extratags=turn, **options)
+    for frame in np.rot90(frames[4:], 2, (1, 2)):
+        tifffile.imwrite(tmp_path / "4.tif", frame, append=True, extratags=turn, **options)
+    assert_array_equal(read_images(tmp_path).pixels, frames)
 
 
 def test_each_frame_can_be_listed_and_read_alone(tmp_path, put, noise):

@@ -388,3 +388,15 @@ def test_a_declared_no_data_value_is_read_and_written(dtype, text, value):
     images = tiff(stored, extratags=[(42113, "s", 0, text)])
     assert images.no_data == float(stored[0, 1])
     assert decode_image(encode_image(images, ".tif"), "a").no_data == images.no_data
+
+
+@pytest.mark.parametrize("read", [tiff, npy])
+def test_a_scripts_array_that_may_be_a_cube_says_so_and_can_be_one(noise, read):
+    cube = noise(12, 12, 7)
+    assert "does not name its axes, so its first" in read(cube).notes[0]
+    assert_array_equal(read(cube, "one image").pixels, [cube])
+
+
+def test_the_fourth_band_of_a_scripts_deep_tiff_is_no_alpha(noise):
+    bands = noise(6, 7, 4, dtype="u2")
+    assert_array_equal(tiff(bands, photometric="rgb").pixels, [bands])

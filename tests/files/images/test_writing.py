@@ -65,6 +65,11 @@ def test_values_that_32_bits_cannot_hold_are_refused(value):
         encode_image(image_set(np.full((1, 2, 2), value)), ".tif")
 
 
+def test_values_that_differ_beyond_the_digits_of_32_bits_are_refused(noise):
+    with pytest.raises(InputError, match="differ too little"):
+        encode_image(image_set(1e12 + noise(2, 5, 6, dtype="f8")), ".tif")
+
+
 def test_float_eigenimages_are_one_page_each(tmp_path, noise):
     pixels = noise(3, 5, 6, dtype="f4")
     write_images(image_set(pixels), tmp_path / "eigenimages.tif")
