@@ -1,6 +1,7 @@
 """`denoise`: from images to the same images without their noise."""
 
 import math
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -139,6 +140,9 @@ def _empty_result(shape: tuple[int, ...], scratch: Path | None) -> Array:
     if 4 * math.prod(shape) <= _MOST_IN_MEMORY:
         return np.empty(shape, np.float32)
     try:
+        # Writing to a mapped file on a full disk would end the program.
+        if shutil.disk_usage(scratch or tempfile.gettempdir()).free < 4 * math.prod(shape):
+            raise InputError("The disk has no room for the result's temporary file.")
         with tempfile.TemporaryFile(dir=scratch) as file:
             return np.memmap(file, np.float32, "w+", shape=shape)
     except OSError as error:

@@ -11,8 +11,8 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress, nth_subprogress
 
-_HALF_KEPT = 3.5  # The first pass halves a coefficient with this energy, over the noise's.
-_POOLED = 0.25  # In a Wiener filter, the share of the expected energy that like windows give.
+_HALF_KEPT = 4.0  # The first pass halves a coefficient with this energy, over the noise's.
+_POOLED = 1 / 3  # In a Wiener filter, the share of the expected energy that like windows give.
 
 
 class _Windows(NamedTuple):

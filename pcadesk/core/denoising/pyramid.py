@@ -7,16 +7,19 @@ lowest frequencies come from the same filter at half the size, and so on down.
 from collections.abc import Callable
 from typing import TypeAlias
 
+import numpy as np
+
 from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.cosines import cosine_filter
-from pcadesk.core.denoising.grids import doubled, halved, with_neighbours
+from pcadesk.core.denoising.grids import doubled, halved, overlapping_blocks, with_neighbours
 from pcadesk.core.denoising.patches import pca_filter
-from pcadesk.core.progress import Progress, subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 
 _Filter: TypeAlias = Callable[[Array, Array, Progress], Array]
 _SIDE = 8
 _TRACE_SIDE = 16
 _COLOUR_SIDE = 6
+_RUN = 140  # Planes transformed at a time, which takes four times their memory.
 
 
 def denoise_picture(planes: Array, variance: Array, progress: Progress, step: int = 1) -> Array:
@@ -36,7 +39,13 @@ def denoise_volume(planes: Array, variance: Array, progress: Progress) -> Array:
     """Return planes (t, h, w) with less noise, as far as they are smooth along all three axes."""
 
     def once(planes: Array, variance: Array, progress: Progress) -> Array:
-        return cosine_filter(planes, variance, (_SIDE,) * 3, (_SIDE // 2,) * 3, True, progress)
+        estimate, size, steps = np.zeros_like(planes), (_SIDE,) * 3, (_SIDE // 2,) * 3
+        blocks = overlapping_blocks([len(planes)], [_RUN], _SIDE)
+        for done, block in enumerate(blocks):
+            share, old = nth_subprogress(progress, done, len(blocks)), estimate[block.part]
+            new = cosine_filter(planes[block.part], variance[block.part], size, steps, True, share)
+            old += (new - old) * block.opacity.reshape(-1, 1, 1)
+        return estimate
 
     return _at_every_scale(once, planes, variance, (0, 1, 2), progress)
 
