@@ -202,6 +202,13 @@ def test_clean_input_is_left_alone(clean):
     assert not is_noisy(clean)
 
 
+def test_a_clean_channel_stays_as_it_is_beside_a_noisy_one(random):
+    truth = scene(100, 2, 48).transpose(1, 2, 0)[np.newaxis]
+    result = denoise(random.normal(truth, [0, 10])).pixels
+    assert np.abs(result - truth)[..., 0].max() < 0.01
+    assert rms((result - truth)[..., 1]) < 4
+
+
 def test_a_clean_photo_hardly_changes(shared_data):
     photo = read_images(shared_data / "photos/kodim13.png").pixels[:, 100:300, 100:300]
     assert rms(denoise(photo).pixels - photo) < 1.5

@@ -59,13 +59,9 @@ def denoise_blocks(
         gaps = np.isnan(values)
         if np.fmax.reduce(np.abs(values), axis=None) > np.finfo(np.float32).max:
             raise InputError("The values are too large for the result, which is a 32-bit float.")
-        channels = block.part[0] if by_channel else slice(index, index + 1)
-        own = NoiseModel(
-            model.gain[channels],
-            model.offset[channels],
-            model.read_noise[channels],
-            model.correlation,
-        )
+        channels = block.part[0] if by_channel else np.full(len(values), index)
+        numbers = (model.gain[channels], model.offset[channels], model.read_noise[channels])
+        own = NoiseModel(*numbers, model.correlation)
         share = nth_subprogress(progress, done, len(jobs))
         values, replaced = _denoise_block(values, gaps, own, strength, not by_channel, share)
         result[:, *block.new] = 0
@@ -83,14 +79,15 @@ def denoise_blocks(
 def _denoise_block(
     values: Array, gaps: Array, model: NoiseModel, strength: float, frames: bool, progress: Progress
 ) -> tuple[Array, Array]:
-    """Return planes (t, h, w) denoised, and where their spikes were."""
+    """Return planes (t, h, w) denoised, and their spikes. The model has a channel a plane."""
     progress(0.0)
     spikes = np.zeros(values.shape, bool)
     if gaps.any():
         values = filled(values, gaps)
     # A constant plane, such as a dead band, has no noise.
     live = (np.ptp(values, axis=(1, 2)) > 0) & ~gaps.all(axis=(1, 2))
-    if not (model.found and live.any()):
+    live &= (model.gain > 0) | (model.read_noise > 0)
+    if not live.any():
         return values, spikes
     planes, noise, origin, unit = _standardised(values, model, live)
     spikes[live] = find_spikes(planes, noise, frames)
@@ -118,12 +115,12 @@ def _standardised(
     """Return the live planes in float32 with a mean noise of 1, that noise, the origin and unit."""
     values = values if live.all() else values[live]
     gain, offset, base = (
-        np.broadcast_to(each, len(live))[live, np.newaxis, np.newaxis]
+        each[live, np.newaxis, np.newaxis]
         for each in (model.gain, model.offset, model.read_noise**2)
     )
     variance = Variance(gain, base - gain * offset).at(values).mean(axis=(1, 2), keepdims=True)
-    variance = np.maximum(variance, gain**2 * 10 / values[0].size)  # At least ten counts a plane.
-    unit = np.sqrt(np.maximum(variance, 1e-12 * variance.max()))
+    variance = np.maximum(variance, gain**2 * 10 / values[0].size)  # Ten counts a plane, at least.
+    unit = np.sqrt(variance)
     # With the origin below the values, the first component is always their mean picture.
     origin = np.where(gain > 0, offset, values.mean(axis=(1, 2)).min() - 3 * unit)
     planes = ((values - origin) / unit).astype(np.float32)
