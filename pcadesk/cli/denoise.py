@@ -8,12 +8,11 @@ from pathlib import Path
 from pcadesk.cli.inputs import add_image_arguments, read_inputs
 from pcadesk.cli.terminal import print_json, progress_line
 from pcadesk.core.errors import InputError, cause_of
-from pcadesk.core.progress import silent
 from pcadesk.core.wording import typed_number
 from pcadesk.document.denoising import STRENGTHS, denoise
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.denoised import write_denoised
-from pcadesk.files.images import EXPORT_SUFFIXES, list_image_files
+from pcadesk.files.images import EXPORT_SUFFIXES, list_frames
 from pcadesk.files.results import FLOAT_SUFFIXES
 
 
@@ -56,7 +55,6 @@ def run(arguments: argparse.Namespace) -> None:
     elif not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: its folder does not exist.")
     else:
-        refuse_overwriting_any([output], list_image_files(arguments.paths, silent))
         report = _denoise_one(arguments, arguments.paths, output)
     if arguments.json:
         print_json(report)
@@ -64,11 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _outputs_in(folder: Path, paths: list[Path]) -> dict[Path, Path]:
     """Return a TIFF in the folder for each input file, in subfolders like those that it is in."""
-    files = list_image_files(paths, silent)
-    # An earlier run's results may lie in a folder that was named.
-    files = [f for f in files if f in paths or folder.resolve() not in f.resolve().parents] or files
-    if not files:
-        raise InputError(f"There are no images in {', '.join(map(str, paths))}.")
+    files = list(dict.fromkeys(frame.path for frame in list_frames(paths)))
     places = [Path(os.path.normpath(file.absolute())) for file in files]
     root = os.path.commonpath([place.parent for place in places])
     stems = Counter(str(place.with_suffix("")).casefold() for place in places)

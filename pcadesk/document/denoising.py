@@ -15,6 +15,7 @@ from pcadesk.core.denoising import NoiseModel, estimate_noise
 from pcadesk.core.denoising.blocks import denoise_blocks
 from pcadesk.core.denoising.noise_model import as_floats
 from pcadesk.core.errors import InputError, cause_of
+from pcadesk.core.precision import float_dtype_for
 from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.core.wording import count
 from pcadesk.document.image_set import ImageSet
@@ -84,6 +85,11 @@ def denoise_in_steps(
     given, no_data = _pixels_of(images)
     if not 0 < strength < math.inf:
         raise InputError(f"The strength must be a number above 0, not {strength}.")
+    if float_dtype_for(given, no_data) != np.float32:
+        raise InputError(
+            "These values lie beyond the digits or the range of the result, a 32-bit float; "
+            "subtract their offset or rescale them."
+        )
     pixels = _without_repeated_channels(given)
     noise = estimate_noise(pixels, no_data)
     out, order = _empty_result(given.shape, scratch), np.arange(len(given))

@@ -132,9 +132,9 @@ def test_a_flash_in_one_frame_keeps_its_height(random, counts):
 
 
 def test_calcium_transients_keep_their_height(random):
-    y, x = np.indices((32, 32))
-    truth, peaks = np.full((120, 32, 32), 8.0), []
-    for t, row, column in zip(range(5, 110, 12), *random.integers(4, 28, (2, 9)), strict=True):
+    y, x = np.indices((48, 48))
+    truth, peaks = np.full((120, 48, 48), 8.0), []
+    for t, row, column in zip(range(5, 110, 3), *random.integers(4, 44, (2, 35)), strict=True):
         cell = 12 * np.exp(-((y - row) ** 2 + (x - column) ** 2) / 10)
         truth[t:] += np.multiply.outer(np.exp(-np.arange(120 - t) / 6), cell)
         peaks.append((t, row, column))
@@ -285,7 +285,8 @@ def test_progress_can_cancel(random):
         (np.zeros((8, 8)), 1, "n = 1"),
         (np.zeros((0, 8, 8)), 1, r"not \(0, 8, 8\)"),
         (np.zeros((2, 8, 8), complex), 1, "real numbers"),
-        (np.full((2, 8, 8), 1e200), 1, "too large"),
+        (np.full((2, 8, 8), 1e200), 1, "32-bit float"),
+        (1e9 + np.eye(8)[np.newaxis], 1, "32-bit float"),
         (np.zeros((2, 8, 8)), 0, "strength"),
     ],
 )

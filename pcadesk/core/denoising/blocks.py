@@ -17,7 +17,6 @@ from pcadesk.core.denoising.noise_model import (
 )
 from pcadesk.core.denoising.repair import Variance, filled, find_spikes, restore_events
 from pcadesk.core.denoising.stacks import denoise_planes
-from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, nth_subprogress
 
 _PICTURE_BLOCK, _STACK_BLOCK = (512, 384, 384), (512, 112, 112)
@@ -57,8 +56,6 @@ def denoise_blocks(
         stored, result = stacks[index][block.part], results[index :: len(stacks)][:, *block.part]
         values = as_floats(stored, no_data)
         gaps = np.isnan(values)
-        if np.fmax.reduce(np.abs(values), axis=None) > np.finfo(np.float32).max:
-            raise InputError("The values are too large for the result, which is a 32-bit float.")
         channels = block.part[0] if by_channel else np.full(len(values), index)
         numbers = (model.gain[channels], model.offset[channels], model.read_noise[channels])
         own = NoiseModel(*numbers, model.correlation)

@@ -111,6 +111,10 @@ def estimate_noise(pixels: Array, no_data: float | None = None) -> NoiseModel:
             for channel, stack in enumerate(stacks)
         ]
         gain, offset, read_noise = np.transpose(fits)
+        if by_channel and not (gain + read_noise).all():
+            # A channel without noise, such as a mask, hides that of the others in a patch.
+            alone = [estimate_noise(middle[:, channel], no_data) for channel in range(channels)]
+            gain, offset, read_noise = np.hstack([(m.gain, m.offset, m.read_noise) for m in alone])
     return NoiseModel(gain, offset, read_noise, shared)
 
 

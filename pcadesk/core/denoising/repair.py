@@ -92,6 +92,9 @@ def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
     in_time, down, across = map(box_matrix, planes.shape, (16, 4, 4))
     baseline = np.tensordot(in_time / in_time.sum(axis=1, keepdims=True), estimate, 1)
     rises = np.maximum(estimate - baseline, 0)
+    # Shrinkage takes the most from a rise's summit, so the refitted shape is made sharper.
+    summits = with_neighbours(with_neighbours(rises, (1, 2), np.maximum), (1, 2), np.maximum)
+    rises *= rises / (summits + 1e-9)
     weighted = rises / np.maximum(noise.at(estimate), 0.1)
     missed = down @ (weighted * (planes - estimate)) @ across
     energy = down @ (weighted * rises) @ across

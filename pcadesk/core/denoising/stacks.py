@@ -24,7 +24,7 @@ from pcadesk.core.denoising.repair import Variance, restore_heights
 from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 
 _MOST_COMPONENTS = 64
-_LEAST_GAIN = 0.5  # Weaker components have been turned too far by the noise to be of use.
+_LEAST_GAIN = 0.4  # Weaker components have been turned too far by the noise to be of use.
 _TRIAL = (128, 32, 32)
 _LEAST_SHARE = 0.2  # A smaller share of the second estimate does not repay its time.
 _SHARE_SPREAD = 0.3  # How far the best share usually is from a half.
