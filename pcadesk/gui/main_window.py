@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
-from PySide6.QtWidgets import QPushButton, QSplitter
+from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 from shiboken6 import isValid
 
 from pcadesk.document.ellipses import EllipsesState
@@ -34,6 +34,8 @@ class MainWindow(TabbedWindow):
         self._workspaces = WorkspaceCommands(self.app, self.commands, self)
         self._opener = FileOpener(self, self._workspaces.open)
         self._add_lessons()
+        for child in self.findChildren(QWidget):
+            child.setAcceptDrops(False)  # A text field would take a drop as a move.
         self.setAcceptDrops(True)
         self._restore_layout()
         self.app.store.changed.connect(self._update_title)
@@ -80,12 +82,13 @@ class MainWindow(TabbedWindow):
             self.setWindowModified(modified)
 
     def _on_workspace_replaced(self) -> None:
-        """Open a workspace on the tab that has its work."""
+        """Open a workspace on the tab that has its work. An empty one stays on the tab in view."""
         workspace = self.app.document.workspace
         measured = workspace.ellipses.work != EllipsesState().work
         has_images = workspace.images.source not in (None, FIRST_SAMPLE.source)
         on_canvas = measured and (workspace.ellipses.photos or not has_images)
-        self.tabs.setCurrentIndex(ELLIPSE if on_canvas else IMAGES)
+        if workspace != Workspace():
+            self.tabs.setCurrentIndex(ELLIPSE if on_canvas else IMAGES)
 
     def _add_lessons(self) -> None:
         """List the lessons under Help, and offer them beside the tabs on a first start."""

@@ -8,6 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QWidget
 
 from pcadesk.document.ellipses import PointSet
 from pcadesk.document.fields import Index, values_in
@@ -243,6 +244,16 @@ def test_a_drop_is_never_accepted_as_a_move(window, possible, is_text):
     settle(window)
     assert event.isAccepted() == (possible != MOVE)
     assert event.dropAction() == COPY or not event.isAccepted()
+
+
+def test_no_part_of_the_window_takes_a_drop_by_itself(window):
+    assert [each for each in window.findChildren(QWidget) if each.acceptDrops()] == []
+
+
+def test_a_new_workspace_stays_on_the_tab_in_view(window):
+    trigger(window, "actionShowEllipse")
+    trigger(window, "actionNew")
+    assert find(window, "tabs").currentIndex() == 1
 
 
 def test_a_save_asks_before_it_replaces_another_windows_work(start, answers, tmp_path):
