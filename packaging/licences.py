@@ -17,6 +17,7 @@ _QT = {"pyside6_essentials", "shiboken6"}  # Their wheels hold no licence text.
 def gather(modules, binaries):
     """Return PyInstaller's entries for a `licences` folder, given those of the bundled code."""
     found = {"PCA Desk": [HERE.parent / "LICENSE"], "Python": [_python_licence()]}
+    found["Lucide"] = [HERE.parent / "resources" / "icons" / "LUCIDE-LICENSE.txt"]
     entries = []
     for name in _distributions([*modules, *binaries]) | {"pyinstaller"}:
         if name in _QT:

@@ -12,6 +12,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
+import mrcfile
 import numpy as np
 import tifffile
 from PIL import Image
@@ -50,6 +52,9 @@ def write_every_format(folder):
     photo.convert("1").save(folder / "fax.tif", compression="group4")
     pixels = np.asarray(photo)
     np.save(folder / "array.npy", pixels)
+    with h5py.File(folder / "array.h5", "w") as file:
+        file.create_dataset("picture", data=pixels[..., 0], compression="gzip")
+    mrcfile.write(folder / "array.mrc", pixels[..., 0].astype(np.int16))
     for codec in ("jpeg", "jpeg2000", "jpegxl", "lerc", "lzma", "packbits", "webp", "zlib", "zstd"):
         tifffile.imwrite(folder / f"{codec}.tif", pixels, compression=codec)
     for name, deep in {"16-bit": pixels * np.uint16(257), "float": pixels / np.float32(9)}.items():
@@ -69,6 +74,10 @@ def jobs(inputs):
         yield ["compress", SAMPLES / "chelsea.png", "-k", "20", "-o", f"out.{suffix}", "--json"]
     yield ["decompress", "out.pcaz", "-o", "back.png"]
     yield ["eigenimages", SAMPLES / "noisy-stack.tif", "--denoise", "-o", "eigen", "--json"]
+    yield ["eigenimages", SAMPLES / "painting.hdr", "-k", "3", "-o", "maps", "--json"]
+    yield ["denoise", SAMPLES / "painting.hdr", "-o", "clean.tif", "--json"]
+    coins = [SAMPLES / "coins.png", "--at", "45", "55", "--all"]
+    yield ["measure", *coins, "-o", "coins.csv", "--rois", "coins.zip", "--json"]
 
 
 def outcomes(program, inputs, folder):

@@ -11,7 +11,7 @@
       Open a photo or a set of images, drag a slider, and see what the top k principal components
       keep. Browse the eigenimages, take the noise out of a stack, or save a compressed copy.
     </p>
-    <p>Click points on a canvas or a photo, and get the ellipse through them, with its errors.</p>
+    <p>Click inside an object on a photo, and get its ellipse with error bars.</p>
   </description>
   <launchable type="desktop-id">pcadesk.desktop</launchable>
   <provides>

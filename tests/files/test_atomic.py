@@ -1,9 +1,11 @@
+import mmap
 import os
 import signal
 import stat
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -136,3 +138,19 @@ def test_a_different_file_of_the_same_name_stops_all_of_a_folders_files(old):
         (draft / "a").write_bytes(b"new")
         (draft / "work.bin").write_bytes(b"new")
     assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("is_mapped", [False, True])
+def test_a_file_in_use_is_replaced_or_else_named_and_kept(tmp_path, is_mapped):
+    path = tmp_path / "work.bin"
+    path.write_bytes(b"old")
+    with ExitStack() as held:
+        file = held.enter_context(path.open("rb"))
+        if is_mapped:
+            held.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            file.close()
+        if sys.platform == "win32":
+            held.enter_context(pytest.raises(InputError, match="work.bin: it is open in a program"))
+        write_bytes(path, b"new")
+    assert path.read_bytes() == (b"old" if sys.platform == "win32" else b"new")
+    assert list(tmp_path.iterdir()) == [path]
