@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,12 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
+def private_home(homes, monkeypatch):
     """Keep settings, logs and recovery files out of the real user's folders."""
-    monkeypatch.setenv("PCADESK_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("PCADESK_HOME", tempfile.mkdtemp(dir=homes))

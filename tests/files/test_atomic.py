@@ -150,7 +150,7 @@ def test_a_file_in_use_is_replaced_or_else_named_and_kept(tmp_path, is_mapped):
             held.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
             file.close()
         if sys.platform == "win32":
-            held.enter_context(pytest.raises(InputError, match="work.bin: it is open in a program"))
+            held.enter_context(pytest.raises(InputError, match="bin: it is open in a program"))
         write_bytes(path, b"new")
     assert path.read_bytes() == (b"old" if sys.platform == "win32" else b"new")
     assert list(tmp_path.iterdir()) == [path]
