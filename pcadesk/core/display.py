@@ -12,6 +12,8 @@ from pcadesk.core.rasters import with_gaps
 _SAMPLED_VALUES = 300_000
 _DIM = 8
 """A colour channel is lost to the eye when another spans this many times its range."""
+_VISIBLE = 64
+"""A channel of bytes that stays below this is too dark to see."""
 
 
 def _colour_map(*stops: tuple[int, int, int]) -> Array:
@@ -43,10 +45,12 @@ class Contrast:
         is_colour = len(low) == 3
         if pixels.dtype == np.uint8:
             low[:] = 0
-            is_photo = is_colour and len(pixels) == 1 and high.max() >= 16
-            if is_photo or high.min() >= 64:
+            if is_colour and len(pixels) == 1 and high.max() >= 16:
+                high[~_are_dim_stains(sample, high)] = 255
+                return cls() if high.min() == 255 else cls((0.0,) * 3, tuple(high.tolist()))
+            if high.min() >= _VISIBLE:
                 return cls()
-            high[high >= 64] = 255
+            high[high >= _VISIBLE] = 255
         if is_colour and (high - low).min() * _DIM > (high - low).max():
             low, high = low.min(keepdims=True), high.max(keepdims=True)  # This keeps the hues.
         return cls(tuple(low.tolist()), tuple(high.tolist()))
@@ -124,6 +128,20 @@ def value_limits(sample: Array, percent: float = 0) -> tuple[Array, Array]:
         limits.append((low, high if high > low else low + (abs(low) or 1.0)))
     low, high = np.array(limits).T
     return low, high
+
+
+def _are_dim_stains(sample: Array, high: Array) -> Array:
+    """Say which channels of RGB bytes (m, 3) are dim stains of a micrograph, given their tops.
+
+    A stain lies on a black ground, and shows what the other channels do not. In a photo the same
+    light shapes all three, so a dim channel follows a brighter one, and must stay dim.
+    """
+    has_black_ground = np.mean(sample.max(axis=1) < _VISIBLE / 2) > 0.25
+    centred = sample - sample.mean(axis=0)
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+    follows = ((unit.T @ unit > 0.5) & (high > high[:, None])).any(axis=1)
+    is_dim = (high >= 8) & (high < _VISIBLE)  # Less is what lossy compression leaves behind.
+    return has_black_ground & is_dim & ~follows
 
 
 def _mixed(values: Array) -> Array:

@@ -160,7 +160,6 @@ class ChartItem(pg.PlotItem):
         self.chart, self.theme, self._ratio = chart, theme, ratio
         self._heading.setFont(font)
         self._heading.setDefaultTextColor(QColor(theme.text))
-        self._heading.setHtml(self._heading_html())
         self._fit_heading()
         for side, axis in (("bottom", chart.x), ("left", chart.y)):
             self.getAxis(side).show_axis(axis, theme, font)
@@ -241,8 +240,8 @@ class ChartItem(pg.PlotItem):
     def _colour(self, series: Series) -> str:
         return getattr(self.theme, series.colour, series.colour)
 
-    def _heading_html(self) -> str:
-        """Return the title, and under it the legend, or the note of an empty chart."""
+    def _heading_lines(self) -> list[str]:
+        """Return as HTML the title, the legend, and the note of an empty chart."""
 
         def span(text: str, colour: str) -> str:
             return f"<span style='color: {colour}'>{html.escape(text)}</span>"
@@ -259,10 +258,15 @@ class ChartItem(pg.PlotItem):
         if chart.hint and self._ratio:
             legend += "&nbsp;&nbsp; " + span(chart.hint, faint)
         note = "<br>" + span(chart.note, faint) if chart.is_empty and chart.note else ""
-        return "<br>".join(filter(None, [chart.title and title, legend, note]))
+        return [line for line in (chart.title and title, legend, note) if line]
 
     def _fit_heading(self) -> None:
-        self._heading.setTextWidth(max(self.geometry().width() - GAP, 50))
+        """Make room above the plot. In a low one, the data matter more than the legend."""
+        lines, room = self._heading_lines(), self.geometry()
+        self._heading.setTextWidth(max(room.width() - GAP, 50))
+        self._heading.setHtml("<br>".join(lines))
+        if self._heading.boundingRect().height() > 0.4 * room.height() and not self.chart.is_empty:
+            self._heading.setHtml("".join(lines[:1]))
         height = self._heading.boundingRect().height() if self._heading.toPlainText() else 4
         self.layout.setContentsMargins(4, height + 6, 2 * GAP, 6)
 
@@ -286,6 +290,12 @@ class _AxisItem(pg.AxisItem):
             self.setTickFont(font)
             self.label.setFont(font)
             self.setLabel(html.escape(axis.label) or None, color=theme.faint)
+
+    def resizeEvent(self, event: object = None) -> None:
+        super().resizeEvent(event)
+        if self.label is not None:  # One that is longer than its axis would run into the title.
+            length = max(self.size().width(), self.size().height())
+            self.label.setOpacity(float(self.label.boundingRect().width() <= length + 4 * GAP))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         metrics = QFontMetrics(self.style["tickFont"])

@@ -8,15 +8,14 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QPushButton, QToolB
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import Contrast, sample_values, value_limits
-from pcadesk.core.layouts import MOST_COLOURS
 from pcadesk.core.wording import typed_number
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import column, described, label, panel, row
-from pcadesk.gui.slider import Slider
+from pcadesk.gui.controls import ChoiceBox, Slider, column, described, label, panel, row
 from pcadesk.gui.theme import GAP, icon
 
 _TRAVEL = 1000
 _ENDS = "Black", "White"
+_HUES = {2: "green magenta", 3: "red green blue", 4: "green blue magenta orange"}
+"""How so many channels are shown."""
 
 
 class ContrastButton(QToolButton):
@@ -97,15 +96,11 @@ class ContrastButton(QToolButton):
             return
         self._sample, self._gesture = sample_values(self._pixels, self._no_data), object()
         count = self._sample.shape[1]
-        with QSignalBlocker(self._channel):
-            self._channel.clear()
-            self._channel.addItem("All channels", "")
-            if 1 < count <= MOST_COLOURS:
-                hues = {2: "Green Magenta", 3: "Red Green Blue", 4: "Green Blue Magenta Orange"}
-                for channel, hue in enumerate(hues[count].split()):
-                    self._channel.addItem(f"Channel {channel + 1} ({hue.lower()})", str(channel))
-                self._channel.setCurrentIndex(int(len(self._contrast.low) > 1))
-        self._channel.setVisible(self._channel.count() > 1)
+        hues = enumerate(_HUES.get(count, "").split())
+        titles = {str(channel): f"Channel {channel + 1} ({hue})" for channel, hue in hues}
+        self._channel.offer({"": "All channels"} | titles)
+        self._channel.show_choice("0" if titles and len(self._contrast.low) > 1 else "")
+        self._channel.setVisible(bool(titles))
         self._on_channel_chosen()
         self._menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
         self._sliders[0].setFocus()

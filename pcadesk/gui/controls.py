@@ -1,17 +1,22 @@
 """Small widgets and layouts that every panel uses, so that all look alike."""
 
 import html
+from collections.abc import Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QFont, QIcon, QPalette
+from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QFont, QIcon, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -75,7 +80,9 @@ def tool_button(action: QAction, *, with_text: bool = True) -> QToolButton:
 
 def dismiss_button(tip: str) -> QToolButton:
     button = described(QToolButton(), "Dismiss", tip)
-    button.setText("✕")
+    button.setText("×")  # Every font has the multiplication sign, unlike the other crosses.
+    button.setFont(figure().font())
+    button.setFixedSize(ICON_SIZE + GAP, ICON_SIZE + GAP)
     button.setAutoRaise(True)
     return button
 
@@ -122,3 +129,85 @@ def _fill(box: Box, parts: tuple[QWidget | QLayout | None, ...], margin: int, ga
         else:
             box.addWidget(part)
     return box
+
+
+class ChoiceBox(QComboBox):
+    """A drop-down list whose entries stand for keys."""
+
+    chosen = Signal(str)
+
+    def __init__(self, titles: Mapping[str, str], name: str, tip: str) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self.offer(titles)
+        self.currentIndexChanged.connect(self._on_current_index_changed)
+
+    def offer(self, titles: Mapping[str, str]) -> None:
+        """List these entries, without emitting `chosen`."""
+        if list(titles) != [self.itemData(index) for index in range(self.count())]:
+            with QSignalBlocker(self):
+                self.clear()
+                for key, title in titles.items():
+                    self.addItem(title, key)
+
+    def show_choice(self, key: str) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.findData(key))
+
+    def _on_current_index_changed(self) -> None:
+        self.chosen.emit(self.currentData())
+
+
+class Slider(QSlider):
+    """A horizontal slider that goes where it is clicked."""
+
+    def __init__(self, least: int, most: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(least, most)
+        self._wheel = 0
+        self._drag = object()
+        self.sliderPressed.connect(self._on_pressed)
+
+    @property
+    def gesture(self) -> object:
+        """What makes all the edits of one drag one step of undo. None outside a drag."""
+        return self._drag if self.isSliderDown() else None
+
+    def x_of(self, value: int) -> int:
+        """Return where the middle of the handle is at this value."""
+        handle = self._handle().width()
+        span = self.width() - handle
+        return handle // 2 + QStyle.sliderPositionFromValue(
+            self.minimum(), self.maximum(), value, span
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        handle, point = self._handle(), event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and not handle.contains(point):
+            self.setSliderDown(True)
+            offset, span = point.x() - handle.width() // 2, self.width() - handle.width()
+            self.setValue(
+                QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), offset, span)
+            )
+            # Press on the handle where it now is, so that the drag goes on from there.
+            on_handle = self._handle().center().toPointF()
+            buttons = event.button(), event.buttons(), event.modifiers()
+            event = QMouseEvent(event.type(), on_handle, event.globalPosition(), *buttons)
+        super().mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Take one step a notch."""
+        self._wheel += event.angleDelta().y()
+        while abs(self._wheel) >= 120:
+            up, action = self._wheel > 0, QSlider.SliderAction
+            self.triggerAction(action.SliderSingleStepAdd if up else action.SliderSingleStepSub)
+            self._wheel -= 120 if up else -120
+
+    def _on_pressed(self) -> None:
+        self._drag = object()
+
+    def _handle(self) -> QRect:
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        parts = QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle
+        return self.style().subControlRect(*parts, self)

@@ -86,7 +86,8 @@ class LessonWindow(TabbedWindow):
 
     def _banner(self, buttons: QLayout) -> QWidget:
         words = column(self._title, self._text, self._task, gap=2)
-        layout = row(words, column(None, buttons), margin=GAP, gap=2 * GAP)
+        # The buttons are at the top, so that Next stays under the pointer from step to step.
+        layout = row(words, column(buttons, None), margin=GAP, gap=2 * GAP)
         layout.setStretch(0, 1)
         banner = panel(layout)
         banner.setObjectName("lessonBanner")

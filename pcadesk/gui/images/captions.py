@@ -29,17 +29,19 @@ def scene_of(model: ImagesModel, dark: bool = False) -> ImageScene | None:
             None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast()
         )
     elif view.shows_false_colour:
-        caption = "False colour"
-        right = PanelPicture(view.false_colour, caption, Contrast()) if view.false_colour else None
-        comparison = view.comparison if view.comparison is CompareMode.SIDE_BY_SIDE else None
-        scene = replace(scene, right=right, comparison=comparison or CompareMode.WIPE)
+        if view.false_colour:
+            scene = replace(
+                scene, right=PanelPicture(view.false_colour, "False colour", Contrast())
+            )
+        if view.comparison is CompareMode.DIFFERENCE:
+            scene = replace(scene, comparison=CompareMode.WIPE)
     elif view.shows_stored:
         scene = replace(scene, left=None, right=left)
     elif result := _result_picture(model, original):
         if view.comparison is CompareMode.DIFFERENCE:
             result = _difference(model, scene, result, dark)
         scene = replace(scene, right=result)
-    return scene
+    return replace(scene, pixel_aspect=view.pixel_aspect)
 
 
 def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> PanelPicture | None:
@@ -47,24 +49,22 @@ def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> PanelPict
         return None
     if original.pixels.may_lack_values:
         raster = Combined(_where_known, original.pixels, raster)
-    off = sum(index < k for index in model.pca.switched_off)
-    remarks = [f", {off} switched off"] * bool(off) + [", changed by hand"] * bool(
-        model.view.tweaks
-    )
-    return PanelPicture(raster, f"Rebuilt, k = {k:,}{''.join(remarks)}")
+    caption = f"Rebuilt, k = {k:,}"
+    if off := sum(index < k for index in model.pca.switched_off):
+        caption += f", {off} switched off"
+    if model.view.tweaks:
+        caption += ", changed by hand"
+    return PanelPicture(raster, caption)
 
 
 def _result_picture(model: ImagesModel, original: Original) -> PanelPicture | None:
     denoising = model.denoising
     if denoising.strength is None:
         return rebuilt_picture(model, original, model.pca.k_at_hand)
-    raster = denoising.picture(original)
+    if (raster := denoising.picture(original)) is None:
+        return None
     is_final = denoising.is_final(original.position)
-    return (
-        PanelPicture(raster, "Denoised" if is_final else "Not fully denoised yet")
-        if raster
-        else None
-    )
+    return PanelPicture(raster, "Denoised" if is_final else "Not fully denoised yet")
 
 
 def original_caption(model: ImagesModel, original: Original) -> str:
@@ -144,12 +144,8 @@ def slider_sentence(model: ImagesModel) -> str:
         return "This is what the compressed file holds. Drag the slider to keep less of it."
     kept = int(analysis.is_on(model.pca.k).sum())
     if kept == 0:
-        left = (
-            f"only the average {LAYOUTS[analysis.layout].sample_noun}"
-            if analysis.pca.centred
-            else ""
-        )
-        return f"With no patterns, {left or 'nothing'} is left."
+        average = f"only the average {LAYOUTS[analysis.layout].sample_noun}"
+        return f"With no patterns, {average if analysis.pca.centred else 'nothing'} is left."
     start = f"{count(kept, 'pattern')} rebuild{'s' * (kept == 1)} {subject(model)}"
     ratio = analysis.size / analysis.values_stored(model.pca.k)
     if ratio >= 1.5:

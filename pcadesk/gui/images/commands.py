@@ -103,7 +103,7 @@ class Commands(QObject):
         figures = [
             FigureSpec("View", "&Comparison", partial(comparison_figure, model)),
             FigureSpec("Ladder", "&Ladder of Several k", partial(ladder_figure, model)),
-            FigureSpec("Gallery", "&Gallery", partial(gallery_figure, model)),
+            FigureSpec("Gallery", "&Patterns", partial(gallery_figure, model)),
         ]
         add_figure_actions(figures, actions, IMAGES, model, tab)
         pca, view, exports = model.pca, model.view, model.exports

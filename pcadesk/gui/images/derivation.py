@@ -33,17 +33,19 @@ class Derivation(QTextBrowser):
         pca = analysis.pca
         samples = analysis.samples.reshape(analysis.shape[0], -1).astype(np.float64)
         x = samples - pca.mean
-        title = "<b>X</b>: an image a row" + (", less the mean" if pca.centred else "")
+        less = ", less the average" if pca.centred else ""
         with np.errstate(over="ignore", invalid="ignore"):
             product, eigen = x.T @ x, np.column_stack([pca.eigenvalues, pca.components])
         remark = _remark(analysis, samples.mean(axis=0))
         self.setHtml(
-            f"<p><b>The calculation, step by step</b></p>"
-            f"<p>{title}</p>{_table(x)}<p><b>XᵀX</b></p>{_table(product)}"
-            f"<p><b>Eigenvalues</b> of XᵀX, each with its <b>eigenvector</b></p>"
+            f"<p><b>The calculation</b><br>Each row of X is one image{less}.</p>"
+            f"<table><tr><td><b>X</b>{_table(x)}</td>"
+            f"<td style='padding-left: 12px'><b>XᵀX</b>{_table(product)}</td></tr></table>"
+            f"<p><b>Eigenvalues</b> of XᵀX, and <b>eigenvectors</b> (the patterns)</p>"
             f"{_table(eigen, '{:.3f}', stress_first=True)}"
             f"<p style='color: {colours().faint}'>{remark}</p>"
         )
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("−0.000 " * (x.shape[1] + 2)))
 
 
 def _remark(analysis: Analysis, mean: Array) -> str:
@@ -51,17 +53,17 @@ def _remark(analysis: Analysis, mean: Array) -> str:
         return ""
     cosine = abs(analysis.pca.components[0] @ mean) / math.hypot(*mean)
     degrees = math.degrees(math.acos(min(cosine, 1)))
-    angle = f"The first eigenvector is {degrees:.0f}° from the mean image"
+    angle = f"The first eigenvector is {degrees:.0f}° from the average image"
     if analysis.pca.centred:
-        return f"{angle}: with the mean taken off, it shows how the images differ."
-    return f"{angle}: without centring, it is mostly the mean. Centre it to compare."
+        return f"{angle}: with that taken off, it shows how the images differ."
+    return f"{angle}. Tick <b>Subtract the average first</b> to compare."
 
 
 def _table(matrix: Array, form: str = "{:.4g}", *, stress_first: bool = False) -> str:
     def cell(value: float, stressed: bool) -> str:
         text = form.format(round(value, 9) + 0.0).replace("-", "−")
         style = f"font-weight: bold; color: {colours().accent}" if stressed else ""
-        return f"<td align='right' style='padding: 0 5px; white-space: nowrap; {style}'>{text}</td>"
+        return f"<td align='right' style='padding: 0 3px; white-space: nowrap; {style}'>{text}</td>"
 
     lines = (
         "".join(cell(value, stress_first and column == 0) for column, value in enumerate(line))

@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QFont, QPainter, QTransform
 
 from pcadesk.core import gallery
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.display import ColourScale, Contrast
+from pcadesk.core.display import ColourScale
+from pcadesk.core.layouts import MOST_COLOURS
 from pcadesk.core.quality import rms_error
 from pcadesk.core.rasters import Patch, sketch
 from pcadesk.core.wording import decibels, number, percent
@@ -30,14 +31,16 @@ from pcadesk.model.images.model import ImagesModel
 
 _WIDTH, _MARGIN, _GAP, _LINE = 880, 20, 12, 1.5 * FONT_PIXELS
 _RUNGS = 1, 2, 5, 10, 20, 50, 100, 200, 500
-_MOST_ENTRIES = 24
+_MOST_ENTRIES, _MOST_COLUMNS = 24, 8
+_MOST_HEIGHT = 540
+"""Of the pictures and their captions together, so that a figure suits a slide."""
 
 
 @dataclass(frozen=True)
 class _Cell:
     picture: PanelPicture
     remark: Callable[[], str] = str
-    """Gives the line under the caption. It is called on the worker."""
+    """Gives the two lines under the caption. It is called on the worker."""
 
 
 def comparison_figure(model: ImagesModel) -> Figure | None:
@@ -52,12 +55,12 @@ def comparison_figure(model: ImagesModel) -> Figure | None:
         title = captions.slider_sentence(model)
         footer = partial(_numbers, analysis, model.pca.k_at_hand)
     cells = [_Cell(picture) for picture in scene.pictures]
-    return _grid(scene, cells, len(cells), title, footer, has_colour_bars=True)
+    return _grid(scene, cells, title, footer, has_colour_bars=True)
 
 
 def ladder_figure(model: ImagesModel) -> Figure | None:
-    analysis, original = model.pca.analysis, model.view.original
-    if analysis is None or original is None:
+    scene, analysis, original = captions.scene_of(model), model.pca.analysis, model.view.original
+    if scene is None or analysis is None or original is None:
         return None
     # From one pattern to where nearly nothing is missing.
     top = min(max(analysis.k_for_variance(0.995), model.pca.k_at_hand, 20), analysis.count)
@@ -68,12 +71,13 @@ def ladder_figure(model: ImagesModel) -> Figure | None:
         if (picture := captions.rebuilt_picture(model, original, k))
     ]
     cells.append(_Cell(PanelPicture(original.pixels, captions.original_caption(model, original))))
-    scene = ImageScene(None, None, original.part_of(model.view.contrast), original)
-    return _grid(scene, cells, 3, f"More patterns (k) rebuild {captions.subject(model)} better")
+    scene = replace(scene, contrast=original.part_of(model.view.contrast), original=original)
+    return _grid(scene, cells, f"More patterns (k) rebuild {captions.subject(model)} better")
 
 
 def gallery_figure(model: ImagesModel) -> Figure | None:
-    if (analysis := model.pca.analysis) is None:
+    scene, analysis = captions.scene_of(model), model.pca.analysis
+    if scene is None or analysis is None:
         return None
     cells = []
     for entry in range(min(max(model.pca.k_at_hand, 5), analysis.count, _MOST_ENTRIES - 1) + 1):
@@ -82,9 +86,9 @@ def gallery_figure(model: ImagesModel) -> Figure | None:
         cells.append(_Cell(PanelPicture(raster, gallery.caption(analysis, entry), colouring)))
     noun = captions.component_noun(model)
     title = f"The first patterns ({noun}s), and their shares of the variance"
-    across = 3 if len(cells) <= 6 else 4 if len(cells) <= 12 else 6
-    height, width = cells[0].picture.raster.size
-    return _grid(ImageScene(None, None, Contrast()), cells, across + 2 * (height >= width), title)
+    is_colour = 1 < sketch(raster, 1).shape[2] <= MOST_COLOURS
+    key = "Mid-grey is zero." if is_colour else "Red is above zero, and blue below."
+    return _grid(scene, cells, title, partial(str, key))
 
 
 def _numbers(analysis: Analysis, k: int) -> str:
@@ -98,13 +102,12 @@ def _numbers(analysis: Analysis, k: int) -> str:
 
 def _brief_numbers(analysis: Analysis, k: int) -> str:
     stored = percent(analysis.values_stored(k) / analysis.size)
-    return f"{stored} of the numbers  ·  {decibels(analysis.psnr(k))}"
+    return f"{stored} stored\n{decibels(analysis.psnr(k))}"
 
 
 def _grid(
     scene: ImageScene,
     cells: Sequence[_Cell],
-    across: int,
     title: str,
     footer: Callable[[], str] = str,
     *,
@@ -112,14 +115,19 @@ def _grid(
 ) -> Figure:
     """Return pictures of one size in rows, each above its caption. `str` stands for no text."""
     height, width = cells[0].picture.raster.size
-    across = min(across, len(cells))
-    room = (_WIDTH - 2 * _MARGIN - (across - 1) * _GAP) / across
-    zoom = min(room / width, 480 / height)
+    tall = height * scene.pixel_aspect
     has_bar = has_colour_bars and isinstance(cells[-1].picture.colouring, ColourScale)
-    lines = 1 + any(cell.remark is not str for cell in cells) + 1.5 * has_bar
-    pitch = height * zoom + 4 + lines * _LINE + _GAP
+    lines = 1 + 1.6 * any(cell.remark is not str for cell in cells) + 1.5 * has_bar
+    # The fewest columns that are low enough, and that fill most of the last row.
+    for across in range(1, min(len(cells), _MOST_COLUMNS) + 1):
+        room = (_WIDTH - 2 * _MARGIN - (across - 1) * _GAP) / across
+        zoom = min(room / width, 440 / tall)
+        pitch = tall * zoom + 4 + lines * _LINE + _GAP
+        rows = math.ceil(len(cells) / across)
+        if rows * pitch <= _MOST_HEIGHT and 2 * (rows * across - len(cells)) < across:
+            break
     top = _MARGIN + bool(title) * 2 * _LINE
-    bottom = top + math.ceil(len(cells) / across) * pitch
+    bottom = top + rows * pitch
     footer_height = (footer is not str) * 2 * _LINE
 
     def draw(painter: QPainter, scale: float) -> None:
@@ -127,14 +135,15 @@ def _grid(
         patch = Patch.covering((height, width), (0, height, 0, width), zoom * scale * 4 / 3)
         for index, cell in enumerate(cells):
             x, y = _MARGIN + index % across * (room + _GAP), top + index // across * pitch
-            box = QRectF(x + (room - width * zoom) / 2, y, width * zoom, height * zoom)
+            box = QRectF(x + (room - width * zoom) / 2, y, width * zoom, tall * zoom)
             layer = render_layer(scene, cell.picture, patch)
             if (factor := int(zoom * scale)) > 1:  # Or a viewer of SVG or PDF would blur it.
                 layer = replace(layer, image=layer.image.scaled(layer.image.size() * factor))
-            draw_layer(painter, layer, QTransform(zoom, 0, 0, zoom, box.x(), box.y()), box)
+            place = QTransform(zoom, 0, 0, zoom * scene.pixel_aspect, box.x(), box.y())
+            draw_layer(painter, layer, place, box)
             line = QRectF(x, box.bottom() + 4, room, _LINE)
             _write(painter, line, cell.picture.caption)
-            _write(painter, line.translated(0, _LINE), cell.remark(), LIGHT.faint)
+            _write(painter, line.adjusted(0, _LINE, 0, 2 * _LINE), cell.remark(), LIGHT.faint)
             if has_bar and isinstance(colouring := cell.picture.colouring, ColourScale):
                 bar = QRectF(line.center().x() - 110, line.bottom(), 220, 1.5 * _LINE)
                 draw_colour_bar(painter, colouring, layer, bar)

@@ -85,11 +85,11 @@ class ImagePanel(QWidget):
         if scene == self.scene:
             return
         view, size = self.viewport, scene.size[::-1] if scene else None
-        self.scene = scene
-        if size != view.picture:
+        self.scene, stretch = scene, scene.pixel_aspect if scene else 1.0
+        if (size, stretch) != (view.picture, view.stretch):
             self._earlier_views = {**self._earlier_views, view.picture: view} if scene else {}
             self._show_only(None)
-            self._navigator.set_viewport(self._earlier_views.get(size) or view.showing(size))
+            self._navigator.set_viewport(self._earlier_views.get(size, view.showing(size, stretch)))
         elif scene and scene.right is None:  # One that is shown, or on its way, is outdated.
             self._show_only(self.frame and replace(self.frame, right=None))
         self._navigator.update_size()
@@ -220,7 +220,7 @@ class ImagePanel(QWidget):
         if not (scene and scene.left and scene.comparison is CompareMode.SIDE_BY_SIDE):
             return [room]
         height, width = scene.size
-        across, down = room.width() / width, room.height() / height
+        across, down = room.width() / width, room.height() / (height * scene.pixel_aspect)
         if 1.2 * min(across / 2, down) >= min(across, down / 2):
             room.setWidth((self.width() - GAP) // 2)
             return [room, room.translated(room.width() + GAP, 0)]
@@ -251,11 +251,9 @@ class ImagePanel(QWidget):
         back, _ = self._transform(self._pane_at(start)).inverted()
         corners = (QPointF(back.map(point).toPoint()) for point in (start, end))
         box = (QRectF(*corners).normalized() & self._whole()).toRect()
-        return (
-            None
-            if box.isEmpty()
-            else Region(box.top(), box.bottom() + 1, box.left(), box.right() + 1)
-        )
+        if box.isEmpty():
+            return None
+        return Region(box.top(), box.bottom() + 1, box.left(), box.right() + 1)
 
     def _divider_x(self) -> float:
         shown = self._covered(self._panes()[0])
@@ -292,12 +290,15 @@ class ImagePanel(QWidget):
                 draw_layer(painter, each, self._transform(sides[side]), clips[side])
             draw_badge(painter, picture.caption, rooms[side], corners[side] | Align.AlignTop)
             if isinstance(picture.colouring, ColourScale):
-                box = QRectF(0, 0, min(200, self.width() / 2), 12 + self.fontMetrics().height())
-                box.moveBottomRight(sides[side].bottomRight() - QPointF(2 * GAP, GAP + 3))
-                draw_plate(painter, box)
+                draw_plate(painter, box := self._colour_bar_box())
                 draw_colour_bar(painter, picture.colouring, layer, box)
         if wipes:
             _draw_divider(painter, QLineF(clips[1].topLeft(), clips[1].bottomLeft()))
+
+    def _colour_bar_box(self) -> QRectF:
+        box = QRectF(0, 0, min(200, self.width() / 2), 12 + self.fontMetrics().height())
+        box.moveBottomRight(QPointF(self.width() - 2 * GAP, self.height() - GAP - 3))
+        return box
 
     def _draw_region_and_readout(self, painter: QPainter) -> None:
         region, text = self._outline, self._region_hint
@@ -313,7 +314,11 @@ class ImagePanel(QWidget):
                 for colour, width in (("black", 4), (colours().contrast, 2)):
                     painter.setPen(QPen(QColor(colour), width))
                     painter.drawRect(self._transform(pane).mapRect(_box(region)) & pane)
-        draw_badge(painter, text, QRectF(self.rect()), Align.AlignBottom | Align.AlignLeft)
+        room, bar = QRectF(self.rect()), self._colour_bar_box()
+        has_bar = self.scene and isinstance(self.scene.pictures[-1].colouring, ColourScale)
+        if has_bar and self.fontMetrics().horizontalAdvance(text) + 4 * GAP > bar.left():
+            room.setBottom(bar.top())
+        draw_badge(painter, text, room, Align.AlignBottom | Align.AlignLeft)
 
     def _readout(self, position: QPointF) -> str:
         if self.scene is None or (pixel := self._pixel_at(position)) is None:

@@ -41,6 +41,8 @@ class ImageScene:
     comparison: CompareMode = CompareMode.WIPE
     selection: Raster | None = None
     """True where pixels are highlighted."""
+    pixel_aspect: float = 1.0
+    """A pixel's height over its width."""
 
     @property
     def pictures(self) -> list[PanelPicture]:
@@ -138,16 +140,18 @@ def draw_layer(painter: QPainter, layer: Layer, transform: QTransform, clip: QRe
     painter.save()
     painter.setClipRect(clip)
     patch = layer.patch
-    cell = transform.m11() * patch.step
+    cell = QSizeF(transform.m11(), transform.m22()) * patch.step
     corner = transform.map(QPointF(patch.left, patch.top) * patch.step)
     # Close up, people want to see the pixels themselves.
-    magnified = cell * painter.device().devicePixelRatioF()
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, magnified != 1 and cell < 6)
-    size = QSizeF(patch.right - patch.left, patch.bottom - patch.top)
-    painter.drawImage(QRectF(corner, size * cell), layer.image)
-    are_few = patch.exact and size.width() * size.height() <= _MOST_WRITTEN_PIXELS
-    if are_few and cell > 3.5 * painter.fontMetrics().height():
-        _write_values(painter, layer.values, layer.image, corner, cell)
+    is_one_to_one = cell * painter.device().devicePixelRatioF() == QSizeF(1, 1)
+    side = min(cell.width(), cell.height())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, side < 6 and not is_one_to_one)
+    across, down = patch.right - patch.left, patch.bottom - patch.top
+    size = QSizeF(across * cell.width(), down * cell.height())
+    painter.drawImage(QRectF(corner, size), layer.image)
+    are_few = patch.exact and across * down <= _MOST_WRITTEN_PIXELS
+    if are_few and side > 3.5 * painter.fontMetrics().height():
+        _write_values(painter, layer, QRectF(corner, cell))
     painter.restore()
 
 
@@ -189,17 +193,17 @@ def draw_colour_bar(painter: QPainter, scale: ColourScale, layer: Layer, box: QR
         painter.drawText(box, side | Align.AlignBottom, number(value, 3))
 
 
-def _write_values(
-    painter: QPainter, values: Array, image: QImage, corner: QPointF, cell: float
-) -> None:
-    font = painter.font()
-    font.setPixelSize(int(min(cell / max(4.5, 1.6 * values.shape[2]), 26)) or 1)
+def _write_values(painter: QPainter, layer: Layer, first: QRectF) -> None:
+    """Write each pixel's values on it. `first` is where the top left one is."""
+    values, font = layer.values, painter.font()
+    room = min(first.width() / 4.5, first.height() / (1.6 * values.shape[2]))
+    font.setPixelSize(int(min(room, 26)) or 1)
     painter.setFont(font)
-    image = image.scaled(*values.shape[1::-1])
+    image = layer.image.scaled(*values.shape[1::-1])
     for row, column in np.ndindex(values.shape[:2]):
         is_dark = image.pixelColor(column, row).lightness() < 140
         painter.setPen(QColor("white" if is_dark else "black"))
         channels = values[row, column].tolist()
         text = "\n".join(number(round(each, 3) if abs(each) < 1 else each) for each in channels)
-        box = QRectF(corner.x() + column * cell, corner.y() + row * cell, cell, cell)
+        box = first.translated(column * first.width(), row * first.height())
         painter.drawText(box, Align.AlignCenter, text)

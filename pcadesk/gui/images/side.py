@@ -22,8 +22,7 @@ from pcadesk.document.image_set import ImageSet
 from pcadesk.document.images import ImagesState, Recipe
 from pcadesk.files.images import describe_pixels
 from pcadesk.gui.actions import Actions
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import column, described, figure, label, panel, row, tooltip
+from pcadesk.gui.controls import ChoiceBox, column, described, figure, label, panel, row, tooltip
 from pcadesk.gui.images.outliers import OutlierRows
 from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
@@ -262,10 +261,6 @@ def _form(fields: dict[str, QWidget]) -> QFormLayout:
 
 def _offer(form: QFormLayout, box: ChoiceBox, titles: dict[str, str], chosen: str | None) -> None:
     """Fill a box of a form, and hide its row where there is nothing to choose."""
-    if list(titles) != [box.itemData(index) for index in range(box.count())]:
-        with QSignalBlocker(box):
-            box.clear()
-            for key, title in titles.items():
-                box.addItem(title, key)
+    box.offer(titles)
     box.show_choice(chosen or "")
     form.setRowVisible(box, len(titles) > 1)

@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSlider, QSpinBo
 from pcadesk.core import choose_k
 from pcadesk.document.denoising import STRENGTHS
 from pcadesk.gui.actions import Actions
-from pcadesk.gui.controls import column, described, label, row, tool_button, tooltip
+from pcadesk.gui.controls import Slider, column, described, label, row, tool_button, tooltip
 from pcadesk.gui.images.captions import arithmetic, denoising_sentence, position_on, slider_sentence
-from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.images.model import ImagesModel
 

@@ -26,7 +26,7 @@ class Spectrum(ChartView):
             "Each dot is one component's share of the variance, on a log scale. Where the dots "
             "level off, the rest is mostly noise. Drag the line to set k."
         )
-        super().__init__("Spectrum", tip)
+        super().__init__("Scree plot", tip)
         self._pca = pca
         self._drag: object = None
         self._drawn: object = self

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QPushButton, QScrollAre
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.wording import count, number, percent
-from pcadesk.gui.controls import column, described, label, panel, row, tooltip
+from pcadesk.gui.controls import Slider, column, described, label, panel, row, tooltip
 from pcadesk.gui.images.thumbnails import entry_image
-from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP
 from pcadesk.model.images.model import ImagesModel
 

@@ -41,8 +41,8 @@ class ImagesTab(QWidget):
         actions.bind("ZoomActual", self.panel.zoom_actual)
         side = SidePanel(model, actions)
         plots = [
-            FigureSpec("SpectrumPlot", "&Spectrum", side.spectrum.figure),
-            FigureSpec("ScorePlot", "&Plot in View", lambda: self._tools.figure()),
+            FigureSpec("SpectrumPlot", "&Scree Plot", side.spectrum.figure),
+            FigureSpec("ScorePlot", "Scores or &Trace", lambda: self._tools.figure()),
         ]
         add_figure_actions(plots, actions, IMAGES, model, self)
         self._tools = ToolPane(model, actions)

@@ -1,15 +1,8 @@
 """The gallery of components and the strip of images."""
 
-from PySide6.QtCore import (
-    QRect,
-    QSize,
-    Qt,
-)
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
-from PySide6.QtWidgets import (
-    QStyle,
-    QStyleOptionButton,
-)
+from PySide6.QtWidgets import QStyle, QStyleOptionButton
 
 from pcadesk.core import gallery
 from pcadesk.core.rasters import sketch
@@ -31,7 +24,8 @@ def entry_image(model: ImagesModel, entry: int, longest: int) -> QImage:
     if analysis is None or entry > analysis.count:
         return QImage()
     contrast, dark = model.view.contrast, colours() is DARK
-    return to_qimage(gallery.thumbnail(analysis, entry, contrast, longest, dark))
+    image = to_qimage(gallery.thumbnail(analysis, entry, contrast, longest, dark))
+    return _in_true_shape(image, model.view.pixel_aspect)
 
 
 def image_thumbnail(
@@ -42,9 +36,15 @@ def image_thumbnail(
     if view.images is None or position >= len(view.images.names):
         return QImage()
     original = Original.of(view.images, position, view.band if band is None else band)
-    return image_like(
-        view.images, sketch(original.pixels, longest), original.part_of(view.contrast)
-    )
+    values = sketch(original.pixels, longest)
+    image = image_like(view.images, values, original.part_of(view.contrast))
+    return _in_true_shape(image, view.pixel_aspect)
+
+
+def _in_true_shape(image: QImage, pixel_aspect: float) -> QImage:
+    """Return the image stretched along its pixels' longer side, by at most 16 times."""
+    across, down = (min(max(factor, 1), 16) for factor in (1 / pixel_aspect, pixel_aspect))
+    return image.scaled(round(image.width() * across), round(image.height() * down))
 
 
 class Gallery(Thumbnails):
@@ -81,6 +81,7 @@ class Gallery(Thumbnails):
             return "The average, where every rebuilt picture starts. It is zero without centring."
         return (
             f"{component_noun(self._model).capitalize()} {row:,}, with its share of the variance. "
+            "Red is above zero and blue below; in a colour pattern, mid-grey is zero. "
             "Click to see it large. Untick it to leave it out of the picture and the exports."
         )
 
@@ -127,8 +128,8 @@ class Gallery(Thumbnails):
         analysis = self._pca.analysis
         height, width = analysis.mean_image().size if analysis else (1, 1)
         caption = self.fontMetrics().horizontalAdvance(f"{analysis and analysis.count} · 0.000%")
-        across = max(caption * 9 // 10, min(self._height * width // height, 2 * self._height))
-        self.room = QSize(across, self._height)
+        across = round(self._height * min(width / height / self._view.pixel_aspect, 2))
+        self.room = QSize(max(caption * 9 // 10, across), self._height)
         self.setFixedHeight(self.cell.height() + self.horizontalScrollBar().sizeHint().height())
         self.set_count(analysis.count + 1 if analysis else 0)
         self.show_choice(self._view.entry)
@@ -195,7 +196,8 @@ class Strip(Thumbnails):
 
     def _on_images_changed(self) -> None:
         height, width = self._view.images.pixels.shape[1:3] if self._view.images else (1, 1)
-        self.room = QSize(76, max(24, min(76 * height // width, 64)))
+        down = round(76 * height / width * self._view.pixel_aspect)
+        self.room = QSize(76, max(24, min(down, 64)))
         self.setFixedWidth(self.cell.width() + self.verticalScrollBar().sizeHint().width())
         self.set_count(self._view.page_count)
 

@@ -111,6 +111,11 @@ class ViewModel(QObject):
     def false_colour(self) -> Raster | None:
         return self._false_colour.current
 
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's height over its width."""
+        return self._pca.images.pixel_aspect if self._pca.images else 1.0
+
     # The pages are what the strip lists and Play runs through: images, or the bands of a lone cube.
 
     @property
