@@ -140,7 +140,7 @@ def _are_dim_stains(sample: Array, high: Array) -> Array:
     centred = sample - sample.mean(axis=0)
     unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
     follows = ((unit.T @ unit > 0.5) & (high > high[:, None])).any(axis=1)
-    is_dim = (high >= 8) & (high < _VISIBLE)  # Less is what lossy compression leaves behind.
+    is_dim = (high >= 8) & (4 * high < high.max())  # Under 8 is what lossy compression leaves.
     return has_black_ground & is_dim & ~follows
 
 

@@ -13,6 +13,7 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication, QWidget
 
+from pcadesk.document.image_set import FIGURE_HISTORY
 from pcadesk.files.atomic import write_bytes
 from pcadesk.gui.actions import Actions, ActionSpec
 from pcadesk.gui.dialogs import ask_to_save
@@ -52,6 +53,7 @@ class Figure:
             self._paint(painter)
         image.setDotsPerMeterX(_DOTS_PER_METRE)  # Only now, since it would scale the fonts.
         image.setDotsPerMeterY(_DOTS_PER_METRE)
+        image.setText("PCA Desk history", *FIGURE_HISTORY)  # So that it is never read as a sample.
         return image
 
     def write(self, path: Path) -> None:

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from pcadesk import read_images
 from pcadesk.core.display import ColourScale, Contrast
+from pcadesk.files.resources import SAMPLES
 
 
 def test_eight_bit_pixels_show_as_they_are():
@@ -9,9 +11,24 @@ def test_eight_bit_pixels_show_as_they_are():
     assert np.array_equal(Contrast.automatic(pixels[None]).colours(pixels), pixels)
 
 
+@pytest.mark.parametrize("light", [(0.2, 0.2, 0.2), (1, 0.3, 0.1)])
+def test_a_dark_photo_keeps_its_colours(light):
+    photo = (read_images(SAMPLES / "coffee.png").pixels[:, ::4, ::4] / 255) ** 2 * 255 * light
+    assert Contrast.automatic(photo.astype(np.uint8)) == Contrast()
+
+
 def test_a_photo_without_blue_keeps_its_colours():
     photo = np.random.default_rng(0).integers(0, (256, 120, 9), (1, 40, 40, 3), np.uint8)
     assert Contrast.automatic(photo) == Contrast()
+
+
+@pytest.mark.parametrize(("stain", "top"), [("own", 20), ("the red one's", 255), ("none", 255)])
+def test_a_dim_stain_of_an_eight_bit_micrograph_is_brightened(stain, top):
+    cells = np.zeros((1, 40, 40, 3), np.uint8)
+    cells[0, :10, :, 0] = 240
+    cells[0, {"own": slice(30, 40), "the red one's": slice(10), "none": slice(0)}[stain], :, 2] = 20
+    contrast = Contrast.automatic(cells)
+    assert [contrast.of_channel(each).high[0] for each in range(3)] == [255, 255, top]
 
 
 def test_a_photon_counting_movie_is_not_black():

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from PySide6.QtWidgets import QPushButton
 from shiboken6 import isValid
 
 from pcadesk.gui.lessons import Lesson
@@ -24,8 +25,11 @@ def test_a_lesson_sets_each_step_up_and_never_touches_the_users_work(window, nam
     before = window.app.document.workspace, window.app.document.history.count()
     trigger(window, f"actionLesson_{name}")
     lesson = window.lesson_window
+    leave = next(each for each in lesson.findChildren(QPushButton) if each.text() == "&Leave")
+    places = set()
     for step in lesson.lesson.steps:
         settle(lesson)
+        places.add(leave.y())
         assert f"Try it: {step.task}" in texts(lesson)
         assert notices(lesson) == []
         assert lesson.tabs.tabText(lesson.tabs.currentIndex()) in step.pages
@@ -34,6 +38,7 @@ def test_a_lesson_sets_each_step_up_and_never_touches_the_users_work(window, nam
             crop(lesson, 2)
             assert f"✓ {step.task}" in texts(lesson)
         press(lesson, "Finish" if step is lesson.lesson.steps[-1] else "Next")
+    assert len(places) == 1, "The buttons moved from under the pointer"
     wait_until(lambda: not isValid(lesson))
     assert (window.app.document.workspace, window.app.document.history.count()) == before
     assert len(list(home().glob("recovery/*.pcadesk"))) <= 1

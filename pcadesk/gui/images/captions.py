@@ -9,7 +9,7 @@ from pcadesk.core import gallery
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import ColourScale, Contrast
-from pcadesk.core.layouts import LAYOUTS
+from pcadesk.core.layouts import LAYOUTS, format_numbers
 from pcadesk.core.rasters import Combined, sketch
 from pcadesk.core.wording import count, file_size, number, percent
 from pcadesk.document.image_set import AxisPositions, ImageSet
@@ -29,10 +29,9 @@ def scene_of(model: ImagesModel, dark: bool = False) -> ImageScene | None:
             None, _entry_picture(analysis, view.entry, view.contrast, dark), Contrast()
         )
     elif view.shows_false_colour:
-        if view.false_colour:
-            scene = replace(
-                scene, right=PanelPicture(view.false_colour, "False colour", Contrast())
-            )
+        if raster := view.false_colour:
+            right = PanelPicture(raster, "False colour", Contrast(), has_values=False)
+            scene = replace(scene, right=right)
         if view.comparison is CompareMode.DIFFERENCE:
             scene = replace(scene, comparison=CompareMode.WIPE)
     elif view.shows_stored:
@@ -50,8 +49,8 @@ def rebuilt_picture(model: ImagesModel, original: Original, k: int) -> PanelPict
     if original.pixels.may_lack_values:
         raster = Combined(_where_known, original.pixels, raster)
     caption = f"Rebuilt, k = {k:,}"
-    if off := sum(index < k for index in model.pca.switched_off):
-        caption += f", {off} switched off"
+    if off := [index for index in model.pca.switched_off if index < k]:
+        caption += f", without {format_numbers(off)}"
     if model.view.tweaks:
         caption += ", changed by hand"
     return PanelPicture(raster, caption)

@@ -115,7 +115,7 @@ class Commands(QObject):
             "ExportEigenimages": lambda: self._export(exports.eigenimages, "eigenimages", tiff),
             "ExportLoadings": lambda: self._export(exports.loadings, "loadings", _CSV),
             "ExportScores": lambda: self._export(exports.scores, "scores", _CSV),
-            "ExportSpectrum": lambda: self._export(exports.spectrum, "spectrum", _CSV),
+            "ExportSpectrum": lambda: self._export(exports.spectrum, "variance", _CSV),
             "ExportMask": lambda: self._export(exports.mask, "mask", tiff | {"PNG": _PNG}),
             "Compress": self._compress,
             "CopyImage": self._copy_image,

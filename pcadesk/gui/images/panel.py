@@ -327,6 +327,7 @@ class ImagePanel(QWidget):
         values = [
             ", ".join(map(number, picture.raster.at(rows, columns)[0, 0].tolist()))
             for picture in self.scene.pictures
+            if picture.has_values
         ]
         return f"x {pixel[1]}, y {pixel[0]}:  {'  →  '.join(values)}"
 

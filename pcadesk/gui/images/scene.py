@@ -27,6 +27,8 @@ class PanelPicture:
     caption: str
     colouring: ColourScale | Contrast | None = None
     """For values that are not in the images' units. Without it, the scene's contrast applies."""
+    has_values: bool = True
+    """False where the numbers are only colours, and so not worth reading out."""
 
 
 @dataclass(frozen=True)

@@ -127,11 +127,13 @@ class Gallery(Thumbnails):
     def _on_analysis_changed(self) -> None:
         analysis = self._pca.analysis
         height, width = analysis.mean_image().size if analysis else (1, 1)
-        caption = self.fontMetrics().horizontalAdvance(f"{analysis and analysis.count} · 0.000%")
+        count = analysis.count if analysis else 0
+        captions = f"{count} · 0.000%", self.caption(min(count, 1)), self.caption(count)
+        caption = max(map(self.fontMetrics().horizontalAdvance, captions))
         across = round(self._height * min(width / height / self._view.pixel_aspect, 2))
         self.room = QSize(max(caption * 9 // 10, across), self._height)
         self.setFixedHeight(self.cell.height() + self.horizontalScrollBar().sizeHint().height())
-        self.set_count(analysis.count + 1 if analysis else 0)
+        self.set_count(count + 1 if analysis else 0)
         self.show_choice(self._view.entry)
 
     def _on_view_changed(self) -> None:

@@ -249,7 +249,7 @@ class ViewModel(QObject):
             self._emit_changed()
 
     def _take_images(self, images: ImageSet | None) -> None:
-        self.images, self.original = images, None
+        self.images, self.original, self.shows_false_colour = images, None, False
         if self._source.images is not self._opened:
             self._opened, self.position, self.band = self._source.images, 0, None
             self.comparison = CompareMode.SIDE_BY_SIDE if self.page_count > 1 else CompareMode.WIPE
@@ -272,7 +272,6 @@ class ViewModel(QObject):
 
     def _choose(self, position: int, band: int, entry: int | None) -> None:
         self.entry, self.tweaks, self._own_scores = entry, {}, None
-        self.shows_false_colour = False
         if self.images:
             self.position = int(np.clip(position, 0, len(self.images.names) - 1))
             self.band = int(np.clip(band, 0, self.band_count - 1)) if self.band_count else None

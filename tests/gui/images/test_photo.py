@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from pcadesk import compress, read_images
 from pcadesk.files.resources import SAMPLES
 from pcadesk.gui.contrast import ContrastButton
+from pcadesk.gui.images.figures import comparison_figure, gallery_figure, ladder_figure
 from tests.gui.images.looking import captions, exported, screen_position, set_k, shown_values
 from tests.gui.user import (
     LEFT,
@@ -204,8 +205,17 @@ def test_the_copied_image_is_the_exported_one(window, answers, tmp_path):
     assert np.abs(colours_of(QApplication.clipboard().image()) - pixels).max() <= 1
 
 
+@pytest.mark.parametrize("sample", ["chelsea.png", "faces.tif"])
+def test_a_figure_has_the_shape_of_a_slide(start, sample):
+    model = start(SAMPLES / sample).app.images
+    for make in (comparison_figure, ladder_figure, gallery_figure):
+        figure = make(model)
+        assert figure.width >= 4 / 3 * figure.height
+
+
 def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_path):
-    window = start(size=(800, 500))
+    Image.open(SAMPLES / "coffee.png").reduce(10).save(tmp_path / "small.png")
+    window = start(tmp_path / "small.png", size=(800, 500))
     for name in ("View", "Ladder", "Gallery"):
         answers.give(tmp_path / f"{name}.png")
         trigger(window, f"actionExport{name}")
@@ -213,6 +223,17 @@ def test_a_figure_is_large_and_on_white_whatever_the_window(start, answers, tmp_
         assert pixels.shape[1] >= 1600
         assert (pixels[:10] == 255).all()
         assert (pixels[::8, ::8].min(axis=2) < 200).mean() > 0.3
+
+
+def test_tall_pixels_are_shown_tall(start, tmp_path):
+    Image.new("L", (40, 20)).save(tmp_path / "square.png", dpi=(200, 100))
+    window = start(tmp_path / "square.png")
+    size = screen_position(window, 40, 20) - screen_position(window, 0, 0)
+    assert size.x() == pytest.approx(size.y(), abs=1)
+    thumbnail = find(window, "gallery").thumbnail(0)
+    assert thumbnail.width() == thumbnail.height()
+    dark = colours_of(comparison_figure(window.app.images).image()).max(axis=2) == 0
+    assert dark.sum(axis=1).max() == pytest.approx(2 * dark.sum(axis=0).max(), rel=0.01)
 
 
 def test_a_whole_stack_is_projected_and_comes_back_with_the_workspace(start, answers, tmp_path):
