@@ -13,11 +13,11 @@ from pcadesk import InputError
 from pcadesk.files.limits import check_size
 
 CAPPED_READ = """
-import resource, sys, numpy, pcadesk
+import resource, sys, pcadesk.files.images.raw
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + 400_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_AS, (used + int(sys.argv[1]),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-for path in sys.argv[1:]:
+for path in sys.argv[2:]:
     try:
         print(pcadesk.read_images(path).pixels.shape)
     except pcadesk.InputError as error:
@@ -26,8 +26,8 @@ for path in sys.argv[1:]:
 linux = pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 
 
-def read_under_a_cap(*paths):
-    command = [sys.executable, "-c", CAPPED_READ, *paths]
+def read_under_a_cap(*paths, cap=400_000_000):
+    command = [sys.executable, "-c", CAPPED_READ, str(cap), *paths]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.stderr == ""
     return result.stdout.splitlines()
@@ -104,9 +104,9 @@ def test_a_folder_is_refused_before_any_file_is_decoded(tmp_path):
 
 @linux
 def test_below_the_limits_a_stack_takes_its_own_size_or_says_that_memory_is_short(tmp_path):
-    for count in (300, 900):
+    for count in (70, 200):
         np.lib.format.open_memmap(tmp_path / f"{count}.npy", "w+", np.uint8, (count, 1000, 1000))
-    assert read_under_a_cap(tmp_path / "900.npy", tmp_path / "300.npy") == [
-        f"There is not enough memory to open {tmp_path / '900.npy'}.",
-        "(300, 1000, 1000)",
+    assert read_under_a_cap(tmp_path / "200.npy", tmp_path / "70.npy", cap=100_000_000) == [
+        f"There is not enough memory to open {tmp_path / '200.npy'}.",
+        "(70, 1000, 1000)",
     ]

@@ -30,16 +30,8 @@ Fingerprint: TypeAlias = Callable[[BinaryIO], object]
 SMALL_FILE_BYTES = 1 << 15
 ORIENTATION_TAG = 274
 _LONG = 4
-# For each orientation: whether rows and columns swap, and then the steps along each.
-_TURNS = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
+_TURNS = range(2, 9)
+"""The orientations that are not upright."""
 
 
 class ReadRequest(NamedTuple):
@@ -133,10 +125,11 @@ def array_images(
         return positions.get(varied[0]) if positions and len(varied) == 1 else None
 
     count, height, width, channels = arrangement.shape
-    guess = f"{request.name} does not name its axes, so its {arrangement.guess} was taken for the"
+    guess = f"its {arrangement.guess} was taken for the frames"
+    notes = [f"{request.name} does not name its axes, so {guess}."] if arrangement.guess else []
     header = replace(
         header,
-        notes=header.notes + (f"{guess} frames.",) * bool(arrangement.guess),
+        notes=(*header.notes, *notes),
         axes=arrangement.choices,
         axis=arrangement.chosen,
         hyperstack=arrangement.hyperstack(has_alpha, steps or {}),
@@ -187,9 +180,10 @@ def split_alpha(samples: Array, has_alpha: bool) -> Decoded:
     return (pixels[..., 0] if pixels.shape[-1] == 1 else pixels), alpha
 
 
-def join_alpha(pixels: Array, alpha: Array | None) -> Array:
-    """Return (h, w[, c]) pixels with their alpha, if any, as a last channel."""
-    return pixels if alpha is None else np.dstack([pixels, alpha])
+def join_alpha(images: ImageSet, rows: slice = slice(None)) -> Array:
+    """Return rows of the first image with their alpha, if any, as a last channel."""
+    pixels = images.pixels[0, rows]
+    return pixels if images.alpha is None else np.dstack([pixels, images.alpha[0, rows]])
 
 
 def opaque(dtype: np.dtype[Any]) -> float:
@@ -212,7 +206,8 @@ def upright(images: LazyImages, orientation: object) -> LazyImages:
     """Turn images as their EXIF or TIFF orientation says. An unknown one changes nothing."""
     if not isinstance(orientation, int) or orientation not in _TURNS:
         return images
-    swaps, down, across = _TURNS[orientation]
+    swaps = orientation > 4
+    down, across = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
 
     def turn(planes: Array) -> Array:
         return (planes.swapaxes(1, 2) if swaps else planes)[:, ::down, ::across]

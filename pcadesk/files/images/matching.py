@@ -1,56 +1,49 @@
 """Images of mixed sizes, colours and depths: naming the odd ones, or making them match."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import with_channels
-from pcadesk.document.image_set import PixelSize
+from pcadesk.document.image_set import ImageSet, PixelSize
 from pcadesk.files.images.formats import MixedImages
 from pcadesk.files.images.lazy import Decoded, ImageSpec, split_alpha
 
 MATCHES = ("resize", "crop")
 _MOST_NAMED = 5
-
-
-class SetMember(NamedTuple):
-    """Like images from one file."""
-
-    name: str
-    images: int
-    spec: ImageSpec
+SetMember: TypeAlias = tuple[str, int, ImageSpec]
+"""The name, count and spec of like images from one file."""
 
 
 def common_spec(members: Sequence[SetMember], match: str | None) -> ImageSpec:
     """Return the spec of the whole set: the commonest size, with no colour or depth lost."""
-    specs = {member.spec for member in members}
-    if len(specs) == 1:
-        return members[0].spec
+    specs = {spec for _, _, spec in members}
     channels = {spec.channels for spec in specs}
     dtypes = {spec.dtype for spec in specs}
     all_float = all(dtype.kind == "f" for dtype in dtypes)
     if len(channels) > 1 and channels != {1, 3}:
         raise InputError(f"{_difference(members, [colour_of])}, so they cannot be one set.")
-    if (
-        len(dtypes) > 1
-        and not all_float
-        and {dtype.name for dtype in dtypes} != {"uint8", "uint16"}
-    ):
-        raise InputError(
-            f"{_difference(members, [depth_of])}, and such values have no common scale."
-        )
+    if len(dtypes) > 1 and not all_float and dtypes != {np.dtype("u1"), np.dtype("u2")}:
+        difference = _difference(members, [depth_of])
+        raise InputError(f"{difference}, and such values have no common scale.")
     traits = [_size_of, colour_of] if all_float else [_size_of, colour_of, depth_of]
     differing = [trait for trait in traits if len({trait(spec) for spec in specs}) > 1]
     if differing and match is None:
         raise MixedImages(_difference(members, differing))
-    sizes: Counter[tuple[int, int]] = Counter()
-    for member in members:
-        sizes[member.spec.height, member.spec.width] += member.images
-    return ImageSpec(*sizes.most_common(1)[0][0], max(channels), np.result_type(*dtypes))
+    (height, width), _ = commonest((spec[:2], count) for _, count, spec in members)
+    return ImageSpec(height, width, max(channels), np.result_type(*dtypes))
+
+
+def commonest(votes: Iterable[tuple[Any, int]]) -> tuple[Any, int]:
+    """Return the value with the highest total of counts, and that total."""
+    totals: Counter[Any] = Counter()
+    for value, count in votes:
+        totals[value] += count
+    return totals.most_common(1)[0]
 
 
 def matched(decoded: Decoded, spec: ImageSpec, match: str | None) -> Decoded:
@@ -70,7 +63,9 @@ def matched(decoded: Decoded, spec: ImageSpec, match: str | None) -> Decoded:
     return split_alpha(pixels, has_alpha=False)[0], None if alpha is None else fit(alpha)[..., 0]
 
 
-def matched_size(size: PixelSize, old: ImageSpec, spec: ImageSpec, match: str | None) -> PixelSize:
+def matched_size(header: ImageSet, old: ImageSpec, spec: ImageSpec, match: str | None) -> PixelSize:
+    """Pixels without a real size get one in no unit, so that their shape can be compared too."""
+    size = header.pixel_size or PixelSize(1, header.pixel_aspect, "")
     height, width = _part_shown(old, spec, match)
     return PixelSize(size.x * (width / spec.width), size.y * (height / spec.height), size.unit)
 
@@ -104,19 +99,14 @@ def _size_of(spec: ImageSpec) -> str:
 
 def _difference(members: Sequence[SetMember], traits: Sequence[Callable[[ImageSpec], str]]) -> str:
     """Say which files differ from the commonest kind in these traits, and how."""
-    kinds = [" ".join(trait(member.spec) for trait in traits) for member in members]
-    counts: Counter[str] = Counter()
-    for member, kind in zip(members, kinds, strict=True):
-        counts[kind] += member.images
-    usual = counts.most_common(1)[0][0]
-    example = members[kinds.index(usual)].name
-    odd = [
-        f"{each.name} is {kind}" for each, kind in zip(members, kinds, strict=True) if kind != usual
-    ]
+    kinds = [(name, " ".join(t(spec) for t in traits), count) for name, count, spec in members]
+    usual, total = commonest(each[1:] for each in kinds)
+    example = next(name for name, kind, _ in kinds if kind == usual)
+    odd = [f"{name} is {kind}" for name, kind, _ in kinds if kind != usual]
     if len(odd) > _MOST_NAMED:
         odd[_MOST_NAMED - 1 :] = [f"{len(odd) - _MOST_NAMED + 1:,} more differ too"]
     listing = " and ".join(filter(None, [", ".join(odd[:-1]), odd[-1]]))
-    rest = f"{example} is" if counts[usual] == 1 else f"the other {counts[usual]:,} images are"
+    rest = f"{example} is" if total == 1 else f"the other {total:,} images are"
     return f"{listing}, while {rest} {usual}"
 
 

@@ -57,9 +57,8 @@ def metadata_of(images: ImageSet) -> dict[str, Any]:
         values["frame_axis"] = None
     if images.pixel_size:
         values["pixel_aspect"] = 1.0
-    if not (
-        kept := {key: value for key, value in values.items() if value != getattr(_Metadata, key)}
-    ):
+    kept = {key: value for key, value in values.items() if value != getattr(_Metadata, key)}
+    if not kept:
         return {}
 
     from pcadesk.files.workspace.manifest import to_json

@@ -137,9 +137,7 @@ def _load_frames(image: Image.Image, frames: range, spec: ImageSpec, progress: P
 
 
 def write_webp(file: BinaryIO, images: ImageSet, progress: Progress) -> None:
-    image = Image.fromarray(
-        join_alpha(images.pixels[0], None if images.alpha is None else images.alpha[0])
-    )
+    image = Image.fromarray(join_alpha(images))
     profile = images.profile if images.pixels.ndim == 4 else None  # WebP has no grey.
     image.save(file, "WEBP", lossless=True, exact=True, quality=25, method=1, icc_profile=profile)
     file.write(history_lines(images))

@@ -140,8 +140,7 @@ def _filtered_rows(images: ImageSet, progress: Progress) -> Array:
     above = np.zeros(row_bytes, np.uint8)
     for some in row_slices(spec.height, row_bytes):
         progress(some.start / spec.height)
-        samples = join_alpha(images.pixels[0, some], None if alpha is None else alpha[0, some])
-        big_endian = np.ascontiguousarray(samples, spec.dtype.newbyteorder(">"))
+        big_endian = np.ascontiguousarray(join_alpha(images, some), spec.dtype.newbyteorder(">"))
         rows, out = big_endian.view(np.uint8).reshape(-1, row_bytes), filtered[some, 1:]
         np.subtract(rows[0], above, out=out[0])
         np.subtract(rows[1:], rows[:-1], out=out[1:])

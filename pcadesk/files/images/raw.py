@@ -76,8 +76,7 @@ def write_npy(file: BinaryIO, like: ImageSet, blocks: Iterable[Array]) -> None:
         shape = shape[1:]
     header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
     npy_format.write_array_header_1_0(file, header)
-    for block in blocks:
-        file.write(np.ascontiguousarray(block, dtype).data)
+    file.writelines(np.ascontiguousarray(block, dtype).data for block in blocks)
     file.write(history_lines(like))
 
 

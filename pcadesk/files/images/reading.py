@@ -8,9 +8,10 @@ import math
 import threading
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 from pcadesk.core.quality import round_for
-from pcadesk.document.image_set import FIGURE_HISTORY, ImageSet, PixelSize
+from pcadesk.document.image_set import FIGURE_HISTORY, ImageSet
 from pcadesk.document.images import Crop
 from pcadesk.files.atomic import file_version
 from pcadesk.files.images.axes import AxisChoice
@@ -35,9 +36,9 @@ from pcadesk.files.images.lazy import (
 )
 from pcadesk.files.images.matching import (
     MATCHES,
-    SetMember,
     colour_of,
     common_spec,
+    commonest,
     depth_of,
     matched,
     matched_size,
@@ -125,12 +126,10 @@ def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> Im
     path, name = source.path or path, source.name
     try:
         with _frame_lock, path.open("rb") as file:
-            found, names = _frames_of(path, name, file_version(path))
-            if not 0 <= position < len(names):
+            frames = _frames_of(path, name, file_version(path))
+            if not 0 <= position < len(frames):
                 raise InputError(f"{name} has no image {position + 1:,}.")
-            index, runs = position, iter(found)
-            while index >= (images := next(runs)).count:
-                index -= images.count
+            images, index, title = frames[position]
             assert images.load_one
             decoded = images.load_one(file, index, progress)
     except MemoryError:
@@ -140,28 +139,22 @@ def read_frame(path: Path, position: int = 0, progress: Progress = silent) -> Im
             raise
         raise UnreadableFile(source.damage) from error
     header = replace(images.header, hyperstack=None, frame_axis=None, pcaz_bytes=None)
-    return _finished(replace(header, names=(names[position],), files=(path,)), decoded, progress)
+    return _finished(replace(header, names=(title,), files=(path,)), decoded, progress)
 
 
 @lru_cache(1)
-def _frames_of(path: Path, name: str, version: object) -> tuple[list[LazyImages], list[str]]:
+def _frames_of(path: Path, name: str, version: object) -> list[tuple[LazyImages, int, str]]:
     """Keep the last file's headers, and its pixels if they can only be decoded all at once."""
 
-    def sliced(pixels: Array, alpha: Array | None) -> Any:
-        return lambda file, at, progress: (
-            pixels[at : at + 1].copy(),
-            None if alpha is None else alpha[at : at + 1].copy(),
-        )
+    def one_of(decoded: Decoded, file: BinaryIO, at: int, progress: Progress) -> Any:
+        return tuple(None if each is None else each[at : at + 1].copy() for each in decoded)
 
-    source = InputFile(path, name)
+    source, frames = InputFile(path, name), list[tuple[LazyImages, int]]()
     with source.open() as file:
-        found = source.read_headers(HeaderReader(ReadRequest(name)), file, silent)
-        return [
-            each
-            if each.load_one
-            else replace(each, load_one=sliced(*source.decode(each, file, silent)))
-            for each in found
-        ], source.names(among_others=False)
+        for run in source.read_headers(HeaderReader(ReadRequest(name)), file, silent):
+            load_one = run.load_one or partial(one_of, source.decode(run, file, silent))
+            frames += product([replace(run, load_one=load_one)], range(run.count))
+    return [(*frame, title) for frame, title in zip(frames, source.names(False), strict=True)]
 
 
 def read_for_projection(
@@ -302,7 +295,7 @@ class _SetReader:
         if len({run.spec for file in files for run in file.runs}) == 1:
             return files[0].runs[0].spec
         members = [
-            SetMember(f"part {at} of {file.name}" if file.runs[1:] else file.name, *run[:2])
+            (f"part {at} of {file.name}" if file.runs[1:] else file.name, run.images, run.spec)
             for file in files
             for at, run in enumerate(file.runs, 1)
         ]
@@ -344,34 +337,21 @@ class _SetReader:
 
     def _common_header(self, files: list[InputFile], spec: ImageSpec) -> ImageSet:
         """Return the commonest of what the files say, and a scale only if they all agree."""
-        kinds: Counter[tuple[ImageSpec, ImageSet]] = Counter()
-        for run, files_alike in Counter(run for file in files for run in file.runs).items():
-            kinds[run.spec, run.header] += run.images * files_alike
-
-        def commonest(member: str) -> tuple[Any, bool]:
-            votes: Counter[Any] = Counter()
-            for (own, header), count in kinds.items():
-                votes[getattr(header, member)] += count * (own.channels == spec.channels)
-            return votes.most_common(1)[0][0], len(votes) == 1
-
-        members = {"profile": commonest("profile")[0]}
-        for member, words in _MEANINGS.items():
-            members[member], is_shared = commonest(member)
-            if not is_shared:
+        runs = Counter(run for file in files for run in file.runs)
+        votes = {run: run.images * runs[run] * (run.spec.channels == spec.channels) for run in runs}
+        members: dict[str, Any] = {}
+        for key in ("profile", *_MEANINGS):
+            members[key] = commonest((getattr(run.header, key), votes[run]) for run in runs)[0]
+            if key in _MEANINGS and any(getattr(run.header, key) != members[key] for run in runs):
+                words = _MEANINGS[key]
                 self.notes.append(f"The files differ in their {words}, so the commonest was taken.")
-        steps = zip(*(header.history for _, header in kinds), strict=False)
+        steps = zip(*(run.header.history for run in runs), strict=False)
         history = tuple(step[0] if len(set(step)) == 1 else _MIXED_STEP for step in steps)
-        # Pixels without a real size are given one in no unit, so that their shape is compared too.
-        size, *others = (
-            matched_size(
-                header.pixel_size or PixelSize(1, header.pixel_aspect, ""), own, spec, self.match
-            )
-            for own, header in kinds
-        )
+        size, *others = (matched_size(run.header, run.spec, spec, self.match) for run in runs)
         if all(math.isclose(other.y / other.x, size.y / size.x, rel_tol=1e-5) for other in others):
             members["pixel_aspect"] = size.y / size.x
             if all(o.unit == size.unit and math.isclose(o.x, size.x, rel_tol=1e-5) for o in others):
                 members["pixel_size"] = size if size.unit else None
-        first = next((header for _, header in kinds if header.axes), files[0].runs[0].header)
+        first = next((run.header for run in runs if run.header.axes), files[0].runs[0].header)
         members |= {key: getattr(first, key) for key in ("axes", "axis", "datasets", "dataset")}
         return image_header(history=history, **members)

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,7 +15,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.progress import Progress
-from pcadesk.document.image_set import ImageSet, ValueCalibration
+from pcadesk.document.image_set import ImageSet
 from pcadesk.files import limits
 from pcadesk.files.images import calibration
 from pcadesk.files.images.axes import arrange, arrange_unnamed, is_picture_first
@@ -80,10 +80,12 @@ def _lazy_images(tiff: TiffFile, series: PageSeries, request: ReadRequest) -> La
     page, imagej = series.key, tiff.imagej_metadata or {}
     shape, letters = series.shape, series.letters
     if page.compression not in TIFF.DECOMPRESSORS:
-        raise NotImplementedError(f"the compression {_name_of(page.compression)}")
+        name = getattr(page.compression, "name", page.compression)
+        raise NotImplementedError(f"the compression {name}")
     with _opened(page.parent):  # tifffile reads some tags only when they are asked for.
         values = calibration.read_value_calibration(imagej) if page.dtype in ("u1", "u2") else None
-        is_signed = page.dtype == np.uint16 and _is_sign_shift(values)
+        # ImageJ stores signed values 32768 higher, with a straight line that calibrates them back.
+        is_signed = page.dtype == "u2" and bool(values and astuple(values)[:2] == (0, (-32768, 1)))
         colours = _colours(tiff, page, "S" in letters, is_signed)
         header = image_header(
             profile=page.iccprofile if isinstance(page.iccprofile, bytes) else None,
@@ -147,10 +149,6 @@ def _labels(imagej: dict[str, Any], count: int) -> tuple[str, ...]:
     return tuple(names) if all(lines[page::pages] == names for page in range(pages)) else ()
 
 
-def _name_of(code: object) -> object:
-    return getattr(code, "name", code)
-
-
 def _colours(tiff: TiffFile, page: Any, has_samples: bool, is_signed: bool) -> _Colours:
     """Raise NotImplementedError, with what the page holds, if we cannot make pixels of it."""
     kind, dtype, samples = page.photometric, page.dtype, page.samplesperpixel
@@ -185,7 +183,7 @@ def _colours(tiff: TiffFile, page: Any, has_samples: bool, is_signed: bool) -> _
             raise NotImplementedError("subsampled or deep YCbCr colours")
         return plain._replace(convert=_from_ycbcr)
     if kind not in (*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
-        raise NotImplementedError(f"colours of the kind {_name_of(kind)}")
+        raise NotImplementedError(f"colours of the kind {getattr(kind, 'name', kind)}")
     if isinstance(page.bitspersample, int) and page.bitspersample < 8:
         levels = np.rint(np.linspace(0, 255, 1 << page.bitspersample)).astype(np.uint8)
         # Faxes and scanned pages say that 0 is white. Deeper values are measurements, and stay.
@@ -202,20 +200,12 @@ def _colours(tiff: TiffFile, page: Any, has_samples: bool, is_signed: bool) -> _
     return plain
 
 
-def _is_sign_shift(values: ValueCalibration | None) -> bool:
-    """ImageJ stores signed values 32768 higher, with a straight line that calibrates them back."""
-    return bool(values and (values.function, values.coefficients) == (0, (-32768, 1)))
-
-
 def _is_lookup_table(tiff: TiffFile, page: Any, palette: Array) -> bool:
     """Say whether a palette only tints measured values, rather than listing a picture's colours."""
     imagej, first = tiff.imagej_metadata or {}, tiff.pages.first
     is_measured = imagej.keys() & {"min", "cf", "images"} or imagej.get("unit", "inch") != "inch"
-    if (
-        page.dtype.itemsize > 1
-        or is_measured
-        or any(getattr(first, f"is_{k}") for k in _INSTRUMENTS)
-    ):
+    is_measured = is_measured or any(getattr(first, f"is_{kind}") for kind in _INSTRUMENTS)
+    if is_measured or page.dtype.itemsize > 1:
         return bool(page.bitspersample >= 8)
     steps = np.abs(np.diff(palette.astype(int), axis=0))
     # A short list of real colours, padded with black, takes few steps too, but large ones.
@@ -272,11 +262,9 @@ def _source(series: PageSeries) -> RawArray | ArrayReader:
     dtype = key.dtype.newbyteorder(key.parent.byteorder)
     if series.start is not None:
         return RawArray(series.start, series.shape, dtype)
-    if (
-        key.is_final
-        and not series.other_files
-        and (len(key.dataoffsets) == 1 or _all_in_one_run(series))
-    ):
+    # The strips of every page must follow each other as those of the first do.
+    spans = (page.dataoffsets[-1] - page.dataoffsets[0] for page in (key, *series.pages))
+    if key.is_final and not series.other_files and len(set(spans)) == 1:
         starts = [page.dataoffsets[0] for page in series.pages]
         raw, steps = RawArray(starts[0], series.shape, dtype), set(np.diff(starts).tolist())
         if steps <= {key.nbytes}:
@@ -287,12 +275,6 @@ def _source(series: PageSeries) -> RawArray | ArrayReader:
             strides += [dtype.itemsize * math.prod(within[at + 1 :]) for at in range(len(within))]
             return raw._replace(strides=tuple(strides))
     return partial(_decode, series)
-
-
-def _all_in_one_run(series: PageSeries) -> bool:
-    """Say whether the strips of every page follow each other as those of the first do."""
-    span = series.key.dataoffsets[-1] - series.key.dataoffsets[0]
-    return all(page.dataoffsets[-1] - page.dataoffsets[0] == span for page in series.pages)
 
 
 def _decode(series: PageSeries, file: BinaryIO, region: Region, progress: Progress) -> Array:

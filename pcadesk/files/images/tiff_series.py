@@ -161,18 +161,16 @@ def _from_tifffile(series: Any) -> PageSeries:
     if letters.count("Y") != 1 or letters.count("X") != 1:
         shape, letters = (series.size // key.size, *key.shape), "Q" + key.axes
     start = None if series.is_multifile else series.dataoffset
-    return PageSeries(
-        key, shape, letters, list(series) if start is None else (), start, series.name
-    )
+    pages = list(series) if start is None else []
+    return PageSeries(key, shape, letters, pages, start, series.name)
 
 
 def _imagej_axes(tiff: TiffFile) -> tuple[tuple[int, ...], str] | None:
     stated = tiff.imagej_metadata or {}
     shape = tuple(stated.get(key, 1) for key in ("frames", "slices", "channels"))
     images, is_usual = stated.get("images", 1), stated.get("order", "czt") in ("czt", "default")
-    if not (
-        stated and is_usual and all(type(count) is int and count > 0 for count in (*shape, images))
-    ):
+    are_counts = all(type(count) is int and count > 0 for count in (*shape, images))
+    if not (stated and is_usual and are_counts):
         return None
     if tiff.pages.first.samplesperpixel == shape[2] > 1 and images == shape[0] * shape[1]:
         return shape[:2], "TZ"  # Bio-Formats calls the colours channels.
@@ -335,7 +333,7 @@ def _from_planes(key: Any, planes: dict[_Place, Any]) -> PageSeries:
 
 def _without_previews(found: list[PageSeries], name: str) -> list[PageSeries]:
     """Leave out what is marked or named as a preview, and an 8-bit picture beside deeper data."""
-    if any(series.key.dtype is None or not series.key.size for series in found[:1]):
+    if found and (found[0].key.dtype is None or not found[0].key.size):
         raise MalformedFile
     found = [
         series

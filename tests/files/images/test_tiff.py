@@ -151,13 +151,16 @@ def test_pages_of_mixed_compression_keep_their_order(tmp_path, noise):
     assert_array_equal(read_images(tmp_path / "a.tif").pixels, frames)
 
 
-@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
+@pytest.mark.parametrize("compression", [None, "lzw"])
 @pytest.mark.parametrize("count", [3, 510])
 def test_each_page_has_its_own_palette(tmp_path, noise, compression, count):
-    first, odd = (Image.fromarray(noise(6, 7, 3)).quantize(16) for _ in range(2))
-    pages = [odd if index == 2 else first for index in range(count)]
-    first.save(tmp_path / "a.tif", save_all=True, append_images=pages[1:], compression=compression)
-    expected = [np.asarray(page.convert("RGB")) for page in pages]
+    indices, (usual, odd) = noise(6, 7), noise(2, 3, 256)
+    palettes = [odd if index == 2 else usual for index in range(count)]
+    with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
+        for palette in palettes:
+            colours = palette * np.uint16(257)
+            writer.write(indices, colormap=colours, compression=compression, metadata=None)
+    expected = [palette.T[indices] for palette in palettes]
     assert_array_equal(read_images(tmp_path / "a.tif").pixels, expected)
 
 
