@@ -24,9 +24,9 @@ ACTIONS = (
     ActionSpec("ExportResults", "Measurements", "&Results…", "Save the table of ellipses",
                "Ctrl+E"),
     ActionSpec("ExportSummary", "Measurements", "&Summary…",
-               "Save n, mean, SD and median of each measure"),
+               "Save n, mean, SD and median of each measure, for the ellipses in the plot"),
     ActionSpec("ExportOutlines", "Measurements", "&Outlines for ImageJ…",
-               "Save the ellipses on the photos as an ROI set"),
+               "Save the ellipses on this photo or stack as an ROI set"),
     ActionSpec("CopyResults", "clipboard", "&Copy Results", "Copy the table of ellipses", Key.Copy),
     ActionSpec("NewEllipse", "edit", "&New Ellipse", "Start the next ellipse", "N", "circle-plus"),
     ActionSpec("ThisEllipse", "edit", "This &Ellipse", submenu=True),
@@ -50,6 +50,8 @@ ACTIONS = (
                "Measure every object that is like this one, on all photos", "Shift+A"),
     ActionSpec("Follow", "Photos", "&Follow This Through the Photos",
                "Measure this object in every frame, and plot its size", "T", "route"),
+    ActionSpec("DeleteDoubtful", "Photos", "Delete the &Dashed Ellipses",
+               "Remove all on this photo that are doubtful or cut by the border", "Shift+D"),
     ActionSpec("RemovePhoto", "Photos", "&Remove This Photo", "Remove it with its ellipses"),
     ActionSpec("Labels", "show", "&Labels", "Number the ellipses, here and in figures", "L",
                checkable=True),
@@ -86,6 +88,7 @@ class EllipseCommands(QObject):
             "CopyResults": tables.copy_results,
             "NewEllipse": model.new_ellipse,
             "ClearPoints": model.clear,
+            "DeleteDoubtful": model.delete_doubtful,
             "Generate": lambda: model.add(generator_start()),
             "Snap": finder.snap,
             "FindAll": finder.find_all,
@@ -109,21 +112,29 @@ class EllipseCommands(QObject):
         actions["SetScale"].triggered.connect(gestures.use_ruler)
         actions["OnPhoto"].triggered.connect(model.place_on_photo)
         actions["Projections"].triggered.connect(model.project)
-        tables.copied.connect(self._on_copied)
+        tables.copied.connect(QApplication.clipboard().setText)
+        model.photos.lost.connect(self._on_photo_lost)
         tables.columns_wanted.connect(self._on_columns_wanted)
         for signal in (gestures.changed, model.changed, model.photos.changed):
             signal.connect(self._update_actions)
         self._update_actions()
 
     def _export(self, what: str, types: dialogs.FileTypes, write: Callable[[Path], None]) -> None:
-        photos = self._model.state.photos
-        stem = f"{PurePath(photos[0].name).stem}-" if len(photos) == 1 else ""
+        photo, is_of_one = self._model.photo, len(self._model.state.photos) == 1 or types is _ZIP
+        name = photo and (photo.source.name if photo.source else photo.name)
+        stem = f"{PurePath(name).stem}-" if name and is_of_one else ""
         title = f"Export the {what}"
         if path := dialogs.ask_to_save(self._canvas, title, stem + what.lower(), types):
             write(path)
 
-    def _on_copied(self, text: str) -> None:
-        QApplication.clipboard().setText(text)
+    def _on_photo_lost(self, sentence: str, path: Path) -> None:
+        def locate() -> None:
+            if found := dialogs.ask_to_locate(self._canvas, [path], path):
+                self._model.photos.relocate(path, found[0])
+            else:
+                self._on_photo_lost(sentence, path)
+
+        self._model.notices.post(sentence, {"Locate…": locate})
 
     def _on_columns_wanted(self, table: PointTable, take: Callable[[object], None]) -> None:
         chooser = ColumnChooser(table, self._canvas.window())
@@ -136,14 +147,14 @@ class EllipseCommands(QObject):
         has_picture = model.photos.picture is not None or model.photos.is_loading
         is_example, has_several = has_picture and current.count >= 5, len(state.photos) > 1
         any_points = any(each.coordinates for each in state.ellipses)
-        on_photos = any(each.frame in state.photo_of for each in state.ellipses)
+        any_here = any(each.count for each in state.ellipses if each.frame == current.frame)
         can_be_placed = current.count and current.unit in ("", "px") and model.photos.last_shown
         for names, possible in {
             "ClearPoints NewEllipse": current.count > 0,
             "DeleteEllipse": current.name in state.named,
             "CopyResults ExportResults ExportSummary ExportSizes": any_points,
-            "ExportOutlines": on_photos,
-            "ExportCanvas": has_picture or any(e.count for e in state.in_frame(current.frame)),
+            "ExportOutlines DeleteDoubtful": any_here and model.photo is not None,
+            "ExportCanvas": has_picture or any_here,
             "Find SetScale Magnifier": has_picture,
             "Draw": has_picture or not model.photo,
             "Snap FindAll": is_example,

@@ -143,15 +143,15 @@ def _is_detailed(scene: CanvasScene, fitted: Fitted) -> bool:
 
 
 def _draw_label(pen: Pen, text: str, x: float, y: float, a: float, b: float, angle: float) -> None:
-    """Write it inside the outline, where it covers no neighbour, or leave it out if it is tight."""
-    metrics, cos, sin = pen.painter.fontMetrics(), math.cos(angle), math.sin(angle)
+    """Write it small inside the outline, or leave it out where it would hide the object."""
+    metrics, cos, sin = pen.small_metrics, math.cos(angle), math.sin(angle)
     line = metrics.height()
-    if b > 0.55 * line:
+    if b > 0.85 * line:
         across, up = a * b / math.hypot(b * cos, a * sin), a * b / math.hypot(b * sin, a * cos)
-        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(1.8 * across))
+        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, 1.8 * across)
         if shown == text or len(shown) > 3:
             # In a large one it stands high, clear of the angle and of any smaller one inside.
-            pen.caption(shown, (x, y - (up - 1.5 * line) * (up > 4 * line)))
+            pen.tag(shown, x, y - (up - 1.5 * line) * (up > 5 * line))
 
 
 def _draw_details(pen: Pen, scene: CanvasScene, fitted: Fitted, comparison: FitComparison) -> None:
@@ -208,7 +208,7 @@ def _draw_components(
             along = (tip - centre) / length
             side, across = along / np.abs(along).max(), along[::-1] * (1, -1)
             if "Labels" in scene.layers:
-                pen.caption(name, tip + 7 * along, side, stroke.colour, scene.viewport.size)
+                pen.caption(name, tip + 10 * along, side, stroke.colour, scene.viewport.size)
             if factor > 1.2 and not fitted.ellipse.projected:
                 end = centre + (tip - centre) / factor
                 pen.segments([centre, end, end - 5 * across, end + 5 * across], stroke)

@@ -170,6 +170,8 @@ class Gestures(QObject):
         if len(selection := model.selection):
             model.delete_points(selection)
             model.select([max(selection[0] - 1, 0)][: model.current.count])
+        elif model.current.imported and self.tool == PAN:  # A click has probably missed its point.
+            model.notices.mentioned.emit("No point is selected.")
         else:
             model.delete_ellipses([model.current.name])
 

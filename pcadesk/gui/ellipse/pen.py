@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 from shiboken6 import wrapInstance
 
@@ -63,6 +63,9 @@ class Pen:
         self.theme = DARK if on_photo else theme
         """A photo may be of any colour, so it gets bright lines with a dark rim."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._font, self._small = QFont(painter.font()), QFont(painter.font())
+        self._small.setPixelSize(round(0.8 * painter.fontInfo().pixelSize()))
+        self.small_metrics = QFontMetricsF(self._small)
 
     def line(self, positions: ArrayLike, stroke: Stroke) -> None:
         polygon = _polygon(positions)
@@ -132,10 +135,20 @@ class Pen:
         size = np.array([metrics.horizontalAdvance(text) + 10, metrics.height() + 2])
         corner = np.add(position, np.subtract(side, 1) * size / 2)
         if within is not None and np.array_equal(position, np.clip(position, 0, within)):
+            if not 2 <= corner[0] <= within[0] - size[0] - 2:  # Pushed back, it would cover that.
+                corner[1] -= size[1]
             corner = np.clip(corner, 2, within - size - 2)
         left, top = corner.tolist()
         self.plate(QRectF(left, top, *size.tolist()))
         self.text(text, left + 5, top + 1 + metrics.ascent(), colour)
+
+    def tag(self, text: str, x: float, y: float) -> None:
+        """Write small plain text around a position, and hide as little as possible."""
+        width, height = self.small_metrics.horizontalAdvance(text), self.small_metrics.capHeight()
+        self.plate(QRectF(x - width / 2 - 2, y - height / 2 - 2, width + 4, height + 4))
+        self.painter.setFont(self._small)
+        self.text(text, x - width / 2, y + height / 2)
+        self.painter.setFont(self._font)
 
     def plate(self, box: QRectF) -> None:
         """Veil what is behind some text."""

@@ -14,7 +14,7 @@ from pcadesk.files.photos import DecodedPhoto
 from pcadesk.gui.controls import described, label, row
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.scene import overview
-from pcadesk.gui.ellipse.tables import DELETE_KEYS
+from pcadesk.gui.ellipse.tables import on_delete_key
 from pcadesk.gui.theme import GAP
 from pcadesk.gui.thumbnails import Thumbnails
 from pcadesk.model.async_result import AsyncResult
@@ -43,6 +43,7 @@ class PhotoStrip(Thumbnails):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addActions(menu)
+        on_delete_key(self, model.photos.remove)
         self.chosen.connect(lambda index: model.show_frame(self._photos[index].frame))
         self._loading.changed.connect(self._on_loaded)
         model.changed.connect(self._on_model_changed)
@@ -63,12 +64,6 @@ class PhotoStrip(Thumbnails):
 
     def is_dimmed(self, row: int) -> bool:
         return False
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in DELETE_KEYS:
-            super().keyPressEvent(event)
-        elif not event.isAutoRepeat():
-            self._model.photos.remove()
 
     def _on_loaded(self) -> None:
         if photo := self._loading.request:

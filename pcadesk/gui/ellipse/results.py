@@ -2,30 +2,41 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QColor, QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import FITS
 from pcadesk.core.wording import number
+from pcadesk.document.ellipses import EllipsesState
 from pcadesk.files.images import pixel_size
 from pcadesk.files.measurements import summarise
 from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.chart_view import ChartView
 from pcadesk.gui.choice_box import ChoiceBox
 from pcadesk.gui.controls import column, described, label
-from pcadesk.gui.ellipse.tables import DELETE_KEYS, RIGHT, Flag, Index, Role, Rows, Table
+from pcadesk.gui.ellipse.tables import (
+    ALIGNMENT,
+    DISPLAY,
+    RIGHT,
+    Flag,
+    Index,
+    Role,
+    Rows,
+    Table,
+    on_delete_key,
+)
 from pcadesk.gui.ellipse.wording import MEASURES, Reading, readings
 from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.fitter import Fitted
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_ROLES = DISPLAY, ALIGNMENT, Role.ForegroundRole
 _WITH_ERROR = " The ± is one standard error."
 
 
@@ -37,6 +48,12 @@ class _Column:
     digits: int
     """Its width."""
     tip: str = ""
+
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        left = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        is_short = self.key in ("fit", "count")
+        return RIGHT if self.key in MEASURES else Qt.AlignmentFlag.AlignCenter if is_short else left
 
 
 _COLUMNS = (
@@ -62,6 +79,44 @@ _STATISTICS = {
 }
 
 
+class _Row:
+    """One ellipse, with its lengths in the table's unit. It lasts as long as its fit does."""
+
+    def __init__(self, fitted: Fitted, state: EllipsesState, unit: str) -> None:
+        self.fitted, self.ellipse = fitted, fitted.ellipse
+        self._photo, size = state.photo_of.get(self.ellipse.frame), state.pixel_size(self.ellipse)
+        self._factor = size.x * _conversion(size.unit, unit)
+        self._values: dict[str, float] = {}
+
+    def value(self, key: str) -> float:
+        """Return a measure, or NaN."""
+        if key not in self._values:
+            fit, measure = self.fitted.fit, MEASURES[key]
+            self._values[key] = measure.of(fit) * self._factor**measure.power if fit else math.nan
+        return self._values[key]
+
+    def text(self, key: str) -> str:
+        if key not in MEASURES:
+            return self._words[key]
+        return str(self._readings.get(key, "–" if self.fitted.comparison else "…"))
+
+    @cached_property
+    def _readings(self) -> dict[str, Reading]:
+        comparison = self.fitted.comparison
+        return readings(comparison.results[0], self._factor) if comparison else {}
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        other = "Its sizes are in another unit: click the row to see them."
+        return {
+            "name": self.ellipse.name + " ⚠" * self.fitted.is_doubtful,
+            "frame": self._photo.name if self._photo else "",
+            "fit": FITS[self.ellipse.method].title,
+            "count": f"{self.ellipse.count:,}",
+            "remarks": " ".join(self.fitted.remarks + (other,) * math.isnan(self._factor)),
+        }
+
+
 class ResultRows(Rows):
     """One row an ellipse. All lengths are in the unit of the one that is being worked on."""
 
@@ -69,19 +124,17 @@ class ResultRows(Rows):
 
     def __init__(self, model: EllipsesModel) -> None:
         super().__init__(model, len(_COLUMNS))
-        self.ellipses: list[Fitted] = []
-        self.unit = ""
-        self._state = model.state
+        self.shown: list[_Row] = []
+        self.row_of: dict[Fitted, _Row] = {}
+        self.unit, self._photos = "", model.state.photos
         self._order: tuple[int, Qt.SortOrder] = -1, Qt.SortOrder.AscendingOrder
-        self._readings: dict[Fitted, dict[str, Reading]] = {}
         model.changed.connect(self._refresh)
         model.fitter.changed.connect(self._refresh)
         self._refresh()
 
-    def value(self, fitted: Fitted, key: str) -> float:
-        """Return a measure in the table's unit, or NaN."""
-        fit, measure = fitted.fit, MEASURES[key]
-        return measure.of(fit) * self._factor(fitted) ** measure.power if fit else math.nan
+    def title(self, name: str, key: str) -> str:
+        unit = MEASURES[key].unit(self.unit) if key in MEASURES else ""
+        return name + f" ({unit})" * bool(unit)
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = column, order
@@ -91,80 +144,55 @@ class ResultRows(Rows):
         if orientation is Qt.Orientation.Vertical:
             return None
         spec = _COLUMNS[section]
-        measure = MEASURES.get(spec.key)
-        if role == Role.DisplayRole:
-            unit = measure.unit(self.unit) if measure else ""
-            return spec.title + f" ({unit})" * bool(unit)
+        if role == DISPLAY:
+            return self.title(spec.title, spec.key)
         if role == Role.ToolTipRole:
-            return (measure.tip if measure else "") + spec.tip
-        return _alignment(spec.key) if role == Role.TextAlignmentRole else None
+            return (MEASURES[spec.key].tip if spec.key in MEASURES else "") + spec.tip
+        return spec.alignment if role == ALIGNMENT else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        if index.row() >= len(self.ellipses):
+        if role not in _ROLES or index.row() >= len(self.shown):
             return None
-        fitted, key = self.ellipses[index.row()], _COLUMNS[index.column()].key
-        if role == Role.DisplayRole:
-            return self._text(fitted, key)
-        if role == Role.ForegroundRole and key in ("name", "remarks") and _is_doubtful(fitted):
-            return QColor(colours().warning)
-        return _alignment(key) if role == Role.TextAlignmentRole else None
-
-    def _text(self, fitted: Fitted, key: str) -> str:
-        ellipse, factor = fitted.ellipse, self._factor(fitted)
-        if key in MEASURES:
-            if fitted.comparison is None:
-                return "…"
-            if fitted not in self._readings:
-                self._readings[fitted] = readings(fitted.comparison.results[0], factor)
-            return str(self._readings[fitted].get(key, "–"))
-        if key == "remarks":
-            other = "Its sizes are in another unit: click the row to see them."
-            return " ".join(fitted.remarks + (other,) * math.isnan(factor))
-        photo = self._state.photo_of.get(ellipse.frame)
-        return {
-            "name": ellipse.name + " ⚠" * _is_doubtful(fitted),
-            "frame": photo.name if photo else "",
-            "fit": FITS[ellipse.method].title,
-            "count": f"{ellipse.count:,}",
-        }[key]
-
-    def _factor(self, fitted: Fitted) -> float:
-        """Return what takes the lengths of its fit to the table's unit, or NaN."""
-        size = self._state.pixel_size(fitted.ellipse)
-        return size.x * _conversion(size.unit, self.unit)
+        row, spec = self.shown[index.row()], _COLUMNS[index.column()]
+        if role in (DISPLAY, ALIGNMENT):
+            return row.text(spec.key) if role == DISPLAY else spec.alignment
+        is_marked = spec.key in ("name", "remarks") and row.fitted.is_doubtful
+        return QColor(colours().warning) if is_marked else None
 
     def _refresh(self) -> None:
-        model, old, photos = self._model, self.ellipses, self._state.photos
-        self._state, unit = model.state, model.pixel_size.unit
-        if (ellipses := model.state.ellipses) and not model.state.in_frame(model.current.frame):
-            unit = model.state.pixel_size(ellipses[-1]).unit  # Nothing is measured here yet.
-        if unit != self.unit or photos is not model.state.photos:
-            self.unit, old = unit, []
+        model, state, old, known = self._model, self._model.state, self.shown, self.row_of
+        unit = model.pixel_size.unit
+        if state.ellipses and not state.in_frame(model.current.frame):
+            unit = state.pixel_size(state.ellipses[-1]).unit  # Nothing is measured here yet.
+        if unit != self.unit or state.photos is not self._photos:
+            self.unit, self._photos, known = unit, state.photos, {}
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
-        self.ellipses = new = self._sorted(list(model.fitter.fitted.values()))
+        self.row_of = {
+            e: known.get(e) or _Row(e, state, unit) for e in model.fitter.fitted.values()
+        }
+        self.shown = new = self._sorted(list(self.row_of.values()))
         self._resize(len(new))
-        if rows := [row for row, each in enumerate(new) if old[row : row + 1] != [each]]:
-            self._readings = {}
+        if rows := [row for row, each in enumerate(new) if row >= len(old) or old[row] is not each]:
             self.dataChanged.emit(self.index(rows[0], 0), self.index(rows[-1], self._columns - 1))
         self.refreshed.emit()
 
-    def _sorted(self, ellipses: list[Fitted]) -> list[Fitted]:
+    def _sorted(self, rows: list[_Row]) -> list[_Row]:
         """Names and photos sort as they were made. Rows without the figure always come last."""
         index, order = self._order
-        if index < 0 or not ellipses:
-            return ellipses
+        if index < 0 or not rows:
+            return rows
         key = _COLUMNS[index].key
         if key in MEASURES:
-            values = np.array([self.value(each, key) for each in ellipses])
+            values = np.array([each.value(key) for each in rows])
         elif key in ("fit", "remarks"):
-            texts, ranks = np.unique([self._text(e, key) for e in ellipses], return_inverse=True)
+            texts, ranks = np.unique([each.text(key) for each in rows], return_inverse=True)
             values = np.where(texts[ranks] == "", np.nan, ranks)
         elif key in ("frame", "count"):
-            values = np.array([getattr(each.ellipse, key) for each in ellipses])
+            values = np.array([getattr(each.ellipse, key) for each in rows])
         else:
-            values = np.arange(len(ellipses))
+            values = np.arange(len(rows))
         sign = -1 if order is Qt.SortOrder.DescendingOrder else 1
-        return [ellipses[row] for row in np.argsort(sign * values, kind="stable").tolist()]
+        return [rows[row] for row in np.argsort(sign * values, kind="stable").tolist()]
 
 
 class ResultTable(Table):
@@ -191,6 +219,7 @@ class ResultTable(Table):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addActions(menu)
         self.selectionModel().selectionChanged.connect(self._on_selection_changed)
+        on_delete_key(self, lambda: model.delete_ellipses(self.selected_names))
         self.rows.rowsAboutToBeRemoved.connect(self.selectionModel().clear)
         self.rows.refreshed.connect(self._on_refreshed)
         self._shown: object = None
@@ -198,13 +227,7 @@ class ResultTable(Table):
 
     @property
     def selected_names(self) -> list[str]:
-        return [self.rows.ellipses[row].ellipse.name for row in self.selected_rows().tolist()]
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in DELETE_KEYS:
-            super().keyPressEvent(event)
-        elif not event.isAutoRepeat():
-            self._model.delete_ellipses(self.selected_names)
+        return [self.rows.shown[row].ellipse.name for row in self.selected_rows().tolist()]
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are the window's shortcuts."""
@@ -217,7 +240,7 @@ class ResultTable(Table):
     def _on_refreshed(self) -> None:
         """Select the current ellipse's row, unless the rows are as the user selected them."""
         self.setColumnHidden(1, len(self._model.state.photos) < 2)
-        names, name = [each.ellipse.name for each in self.rows.ellipses], self._model.current.name
+        names, name = [each.ellipse.name for each in self.rows.shown], self._model.current.name
         if (names, name) != self._shown:
             self._shown, self._is_syncing = (names, name), True
             if name in names:
@@ -250,43 +273,55 @@ class SummaryPanel(QWidget):
         for index, (name, tip) in enumerate(_STATISTICS.items()):
             grid.addWidget(described(label(name, faint=True), "", tip), 0, index + 1, RIGHT)
             grid.addWidget(described(self._values[index], name, tip), 1, index + 1, RIGHT)
-        self.setLayout(column(grid, self.plot, gap=4))
+        self._one_photo = described(QCheckBox("This photo only"), "This photo only")
+        self._one_photo.setObjectName("summaryOnePhoto")
+        grid.addWidget(self._one_photo, 2, 0, 1, 5)
+        self.setLayout(column(grid, self.plot, gap=2))
         self._timer = QTimer(self, singleShot=True, interval=200)  # A drag need not wait for it.
         self._timer.timeout.connect(self.refresh)
         self._rows.refreshed.connect(self._on_rows_refreshed)
         self._measure.chosen.connect(self.refresh)
+        self._one_photo.toggled.connect(self._on_one_photo_toggled)
+        self._one_photo.hide()
         table.horizontalHeader().sectionClicked.connect(self._on_heading_clicked)
         self.plot.pressed.connect(self._on_plot_pressed)
 
     def refresh(self) -> None:
         key, current = self._measure.currentData(), self._model.current
         track, frames = current.track, list(self._model.state.photo_of)
-        ellipses = [e for e in self._rows.ellipses if not track or e.ellipse.track == track]
-        values = np.array([self._rows.value(each, key) for each in ellipses])
+        ellipses, cut = self._model.tables.summarised()
+        values = np.array([self._rows.row_of[each].value(key) for each in ellipses])
+        self._one_photo.setVisible(len(frames) > 1 and not track)
         n, *figures = summarise(values.tolist())
         texts = (f"{n:,}", *("–" if each is None else number(each) for each in figures))
         for cell, text in zip(self._values, texts, strict=True):
             cell.setText(text)
-        unit = MEASURES[key].unit(self._rows.unit)
-        axis = Axis(MEASURES[key].title + f" ({unit})" * bool(unit))
-        chart, line = Chart(note="The sizes will show here."), None
+        title = self._rows.title(MEASURES[key].title, key)
+        without = f", without {cut:,} at the border" * bool(cut)
+        chart, line = Chart(note=f"The sizes will show here{without}."), None
         if track:
             by_frame = {e.ellipse.frame: v for e, v in zip(ellipses, values.tolist(), strict=True)}
             y = np.array([by_frame.get(frame, np.nan) for frame in frames])
             x = np.arange(1, len(y) + 1)
             series = Series(x, y), Series(x, y, "dots", size=3)
-            chart = Chart(x=Axis(f"Frame ({track})", whole=True), y=axis, series=series)
+            chart = Chart(
+                x=Axis(f"Frame ({track}){without}", whole=True), y=Axis(title), series=series
+            )
             line = frames.index(current.frame) + 1 if current.frame in frames else None
         elif n:
             counts, edges = _histogram(values[np.isfinite(values)])
             bars = Series(edges, counts, "bars")
-            chart = Chart(x=axis, y=Axis("Count", whole=True), series=(bars,))
+            chart = Chart(x=Axis(title + without), y=Axis("Count", whole=True), series=(bars,))
         self.plot.show_chart(chart)
         self.plot.show_line(line)
 
     def _on_rows_refreshed(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
+
+    def _on_one_photo_toggled(self, checked: bool) -> None:
+        self._model.tables.summarises_one_photo = checked
+        self.refresh()
 
     def _on_heading_clicked(self, section: int) -> None:
         if (index := self._measure.findData(_COLUMNS[section].key)) >= 0:
@@ -310,12 +345,3 @@ def _conversion(unit: str, into: str) -> float:
     """Return what converts lengths from one unit into another, or NaN."""
     size = pixel_size(1, 1, into, unit) if unit else None
     return 1.0 if unit == into else size.y if size else math.nan
-
-
-def _is_doubtful(fitted: Fitted) -> bool:
-    return bool(fitted.remarks) and not (fitted.comparison and fitted.comparison.results[0].lacking)
-
-
-def _alignment(key: str) -> Qt.AlignmentFlag:
-    middle = Qt.AlignmentFlag.AlignCenter
-    return RIGHT if key in MEASURES else middle if key in ("fit", "count") else _LEFT

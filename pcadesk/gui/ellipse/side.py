@@ -1,5 +1,6 @@
 """The column beside the canvas: the current ellipse's name, fits, points, and the steps of PCA."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -32,13 +33,11 @@ from pcadesk.gui.theme import GAP, colours
 from pcadesk.model.ellipse import EllipsesModel
 from pcadesk.model.ellipse.fitter import Fitted
 
-_LINES = {
-    **{key: MEASURES[key] for key in ("a", "b", "angle", "area", "x", "y")},
-    **{key: MEASURES[key] for key in ("perimeter", "eccentricity")},
-}
+_LINES = "a", "b", "angle", "area", "x", "y", "perimeter", "eccentricity"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DISTANCES = {
     "rms": ("RMS residual", "How far a point typically lies from the outline."),
-    "error": ("Largest error", "The farthest that this fit lies from the true ellipse."),
+    "error": ("Gap to true ellipse", "The farthest that this fit lies from the true ellipse."),
 }
 _DETAILS = ("x", "y", "perimeter", "eccentricity", "rms")
 """A card leaves these out when it is only a comparison."""
@@ -133,22 +132,21 @@ def _steps(comparison: FitComparison, derivation: PcaDerivation, scale: float) -
     request, (s1, s2) = comparison.request, (scale * each for each in derivation.spread)
     covariance = (derivation.covariance * scale * scale).tolist()
     step, factor = s1 * s1 / 1000 or 1e-300, factor_text(derivation.factor)
-    turned = _matrix("diag(s₁², s₂²)", [(s1 * s1, 0), (0, s2 * s2)], step)
+    turned = _matrix("Variances s₁², s₂²", [(s1 * s1, 0), (0, s2 * s2)], step)
     if truth := request.truth:
         divisor = derivation.factor**2
-        title = f"true diag(a²/{divisor:.3g}, b²/{divisor:.3g})"
+        title = f"True a²/{divisor:.3g}, b²/{divisor:.3g}"
         turned += _matrix(title, [(truth.a**2 / divisor, 0), (0, truth.b**2 / divisor)], step)
     return (
         f"<p><b>1. Centre</b> the {count(request.count, 'point')}. They are the rows of X.</p>"
-        f"<table><tr>{_matrix('XᵀX/N', covariance, step)}</tr></table>"
-        "<p><b>2. Turn</b> to its eigenvectors, the principal axes PC 1 and PC 2.</p>"
+        f"<table><tr>{_matrix('Covariance XᵀX/N', covariance, step)}</tr></table>"
+        "<p><b>2. Turn</b> to its eigenvectors, the principal axes PC&nbsp;1 and PC&nbsp;2.</p>"
         f"<table><tr>{turned}</tr></table>"
-        f"<p>The spreads along them are<br>s₁ = {number(s1)}<br>s₂ = {number(s2)}</p>"
-        + _aside(f"PC 1 keeps {percent(comparison.variance_kept)} of the variance.")
-        + "<p><b>3. Scale</b> these spreads.</p>"
-        f"<p>a = {factor} · s₁ = <b>{number(derivation.factor * s1)}</b><br>"
+        f"<p><b>3. Scale</b> the spreads s₁ = {number(s1)} and s₂ = {number(s2)}.<br>"
+        f"a = {factor} · s₁ = <b>{number(derivation.factor * s1)}</b><br>"
         f"b = {factor} · s₂ = <b>{number(derivation.factor * s2)}</b></p>"
         + _aside(factor_reason(request.spread, request.coverage))
+        + _aside(f"PC&nbsp;1 keeps {percent(comparison.variance_kept)} of the variance.")
     )
 
 
@@ -232,9 +230,10 @@ class _FitsPanel(QScrollArea):
         fitted, size = self._model.fitted, self._model.pixel_size
         ellipse, comparison = fitted.ellipse, fitted.comparison
         is_stopped = self._model.fitter.was_cancelled and comparison is None
+        is_hidden = is_stopped or bool(self._model.photo and not ellipse.count)
         choices = ellipse.methods, ellipse.spread, ellipse.coverage, ellipse.marks, size
         # While points are dragged, only a new comparison changes anything here.
-        if (shown := (choices, comparison, is_stopped)) == self._shown:
+        if (shown := (choices, comparison, is_stopped, is_hidden)) == self._shown:
             return
         self._shown = shown
         self._spread.show_choice(ellipse.spread)
@@ -248,7 +247,7 @@ class _FitsPanel(QScrollArea):
             action.setEnabled(method != ellipse.method)
         self._scatter[0].setVisible(is_scatter := bool(comparison and comparison.is_scatter))
         self._cancelled[0].setVisible(is_stopped)
-        methods = ellipse.methods[: 0 if is_stopped else 1 if is_scatter else None]
+        methods = ellipse.methods[: 0 if is_hidden else 1 if is_scatter else None]
         for card, method in zip(self._cards, methods, strict=False):
             card.show_fit(method, fitted, size)
         for index, card in enumerate(self._cards):
@@ -274,7 +273,7 @@ class _Card(QWidget):
         for index, head in enumerate(self._heads):
             grid.addWidget(head, 0, index + 2, right)
         self._lines: dict[str, list[QLabel]] = {}
-        titles = {key: (each.title, each.tip) for key, each in _LINES.items()} | _DISTANCES
+        titles = {key: (MEASURES[key].title, MEASURES[key].tip) for key in _LINES} | _DISTANCES
         for line, (key, (name, tip)) in enumerate(titles.items(), 1):
             if chosen or key not in _DETAILS:
                 cells = [label(name), label(bold=chosen), label(faint=True), label(faint=True)]
@@ -293,17 +292,25 @@ class _Card(QWidget):
         self._title.setText(f"{FITS[method].title} fit")
         self._assumption.setText(FITS[method].describe(ellipse.spread, ellipse.coverage))
         found = readings(result, size.x) if result else {}
+        power = _area_power(result.fit.area * size.x * size.x) if result and result.fit else 0
+        if result and power:
+            found["area"] = readings(result, size.x / 10 ** (power // 2))["area"]
+        self._lines["area"][0].setText(
+            f"Area (×10{str(power).translate(_RAISED)})" if power else "Area"
+        )
+        has_errors = any(each.error not in ("", "0") for each in found.values())
         for key, (name, *cells) in self._lines.items():
             texts = "", "", ""
             if reading := found.get(key):
-                unit = _LINES.get(key, MEASURES["a"]).unit(size.unit)
+                unit = MEASURES.get(key, MEASURES["a"]).unit(size.unit)
                 value = f"{reading.value}°" if key == "angle" else f"{reading.value} {unit}".strip()
-                texts = value, reading.error, reading.interval and f"± {reading.interval}"
+                interval = reading.interval and f"± {reading.interval}"
+                texts = value, reading.error * has_errors, interval * has_errors
             name.setVisible(reading is not None)
             for cell, text in zip(cells, texts, strict=True):
                 _show(cell, text)
         for head in self._heads:
-            head.setVisible(bool(found and found["a"].error))
+            head.setVisible(has_errors)
         remarks = " ".join(fitted.remarks if self._chosen else result.remarks if result else ())
         is_waiting = result is None or result.lacking > 0
         is_scatter = comparison is not None and comparison.is_scatter  # The panel says so, once.
@@ -346,6 +353,12 @@ class _Swatch(QWidget):
         stroke = Stroke.of_fit(self._fit[0], colours(), chosen=self._fit[1])
         with QPainter(self) as painter:
             Pen(painter, colours(), on_photo=False).line([(1, 5), (25, 5)], stroke)
+
+
+def _area_power(area: float) -> int:
+    """Return the even power of ten to take out of an area whose figures would not fit the panel."""
+    is_long = 1e-200 < area < 0.01 or 1e6 <= area < 1e200
+    return 2 * math.floor(math.log10(area) / 2) if is_long else 0
 
 
 def _offer(sentence: str, answer: str) -> tuple[QWidget, QPushButton]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QSplitter, QWidget
 
 from pcadesk.core.display import Contrast
 from pcadesk.core.wording import count
@@ -15,7 +15,7 @@ from pcadesk.document.source import Source
 from pcadesk.files.resources import SAMPLES
 from pcadesk.gui.actions import ELLIPSE, Actions
 from pcadesk.gui.contrast import ContrastButton
-from pcadesk.gui.controls import column, label, panel, row, rule, tool_button
+from pcadesk.gui.controls import column, described, label, panel, row, rule, tool_button
 from pcadesk.gui.ellipse.canvas import Canvas
 from pcadesk.gui.ellipse.commands import ACTIONS, EllipseCommands
 from pcadesk.gui.ellipse.generator import GeneratorPanel
@@ -28,7 +28,7 @@ from pcadesk.gui.figures import Figure, FigureSpec, add_figure_actions
 from pcadesk.gui.theme import GAP
 from pcadesk.model.ellipse import EllipsesModel, tables
 
-_RESULT_MENU = ("RenameEllipse", "DeleteEllipse", "CopyResults", "ExportResults")
+_RESULT_MENU = "RenameEllipse", "DeleteEllipse", "DeleteDoubtful", "CopyResults", "ExportResults"
 _SHORT_TEXTS = {"NewEllipse": "New", "ClearPoints": "Clear", "Snap": "Snap", "Follow": "Follow"}
 
 
@@ -147,17 +147,18 @@ class _EllipseToolbar(QWidget):
             return [tool_button(actions[name], with_text=with_text) for name in names.split()]
 
         (self._follow,) = buttons("Follow")
-        self._for_photo = [*buttons("Snap FindAll"), rule(), *buttons("SetScale"), self._contrast]
+        self._for_photo = [*buttons("Snap FindAll"), rule(), self._contrast, *buttons("SetScale")]
         self._for_points = buttons("ClearPoints Generate")
         steady = [*buttons("Open Save", with_text=False), rule()]
         steady += [*buttons("ZoomFit", with_text=False), rule(), *buttons("Find Draw Pan")]
         steady += [rule(), *buttons("NewEllipse")]
-        passing = *self._for_photo[:2], self._follow, *self._for_photo[2:], *self._for_points
+        self._contrast.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         self._scale = label(faint=True)
         self._scale.setObjectName("scaleLabel")
         self._scale.setIndent(GAP)
         self._scale.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = row(*steady, *passing, self._scale, margin=3, gap=2)
+        passing = *self._for_photo, *self._for_points, self._scale, self._follow
+        layout = row(*steady, *passing, margin=3, gap=2)
         layout.setStretchFactor(self._scale, 1)
         self.setLayout(layout)
         self._contrast.chosen.connect(model.photos.set_contrast)
@@ -171,7 +172,8 @@ class _EllipseToolbar(QWidget):
             each.setVisible((each in self._for_photo) == (photo is not None))
         self._follow.setVisible(photo is not None and len(self._model.state.photos) > 1)
         if not self._model.photos.is_loading:
-            self._scale.setText(scale_text(photo) if photo else "")
+            self._scale.setText(text := scale_text(photo) if photo else "")
+            described(self._scale, "", text)
             contrast = (photo.contrast or picture.contrast) if photo and picture else Contrast()
             pixels, no_data = (
                 (picture.images.pixels, picture.images.no_data) if picture else (None, None)
@@ -179,28 +181,24 @@ class _EllipseToolbar(QWidget):
             self._contrast.show_contrast(contrast, pixels, no_data=no_data)
 
 
-class _AdviceLine(QWidget):
+class _AdviceLine(QLabel):
     """Says what to do next, or what a search has just found. It never covers the photo."""
 
     def __init__(self, model: EllipsesModel, gestures: Gestures) -> None:
-        super().__init__()
-        self._model, self._gestures, self._text = model, gestures, label()
-        self._text.setObjectName("ellipseAdvice")
-        self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = row(self._text)
-        layout.setContentsMargins(GAP + 2, 2, GAP, 5)
-        self.setLayout(layout)
-        model.finder.reported.connect(partial(self._say, QPalette.ColorRole.WindowText))
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self._model, self._gestures = model, gestures
+        self.setObjectName("ellipseAdvice")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setContentsMargins(GAP + 2, 2, GAP, 5)
+        model.finder.reported.connect(self._say)
         for signal in (model.changed, model.photos.changed, gestures.changed):
-            signal.connect(self._update)
-        self._update()
+            signal.connect(self._say)
+        self._say()
 
-    def _update(self) -> None:
-        self._say(QPalette.ColorRole.PlaceholderText, self._advice())
-
-    def _say(self, role: QPalette.ColorRole, text: str) -> None:
-        self._text.setForegroundRole(role)
-        self._text.setText(text)
+    def _say(self, report: str = "") -> None:
+        roles = QPalette.ColorRole
+        self.setForegroundRole(roles.WindowText if report else roles.PlaceholderText)
+        self.setText(report or self._advice())
 
     def _advice(self) -> str:
         model, ruler, tool = self._model, self._gestures.ruler, self._gestures.tool

@@ -1,5 +1,6 @@
 """The look of our tables, the table of the current ellipse's points, and the choice of columns."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,14 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QShowEvent, QStandardItem, QStandardItemModel
+from PySide6.QtGui import (
+    QHelpEvent,
+    QKeyEvent,
+    QShortcut,
+    QShowEvent,
+    QStandardItem,
+    QStandardItemModel,
+)
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -38,13 +46,20 @@ from pcadesk.model.ellipse import EllipsesModel
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+DISPLAY, _EDIT, ALIGNMENT = Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole
+Flag = QItemSelectionModel.SelectionFlag
 
 _ROOT = QModelIndex()
-_DISPLAY, _EDIT, _ALIGNMENT = Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole
-Flag = QItemSelectionModel.SelectionFlag
 _Button = QDialogButtonBox.StandardButton
 _MOST_RUNS = 200
+
+
+def on_delete_key(widget: QWidget, delete: Callable[[], object]) -> None:
+    """Call `delete` for Delete or Backspace in the widget, once however long it is held."""
+    for key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        shortcut = QShortcut(key, widget, context=Qt.ShortcutContext.WidgetShortcut)
+        shortcut.setAutoRepeat(False)
+        shortcut.activated.connect(delete)
 
 
 class Table(QTableView):
@@ -135,26 +150,26 @@ class PointRows(Rows):
         if size != self._size:
             self._size = size
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, 1)
-        self.dataChanged.emit(self.index(0, 0), self.index(self._rows - 1, 1), [_DISPLAY])
+        self.dataChanged.emit(self.index(0, 0), self.index(self._rows - 1, 1), [DISPLAY])
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role == _ALIGNMENT:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role == ALIGNMENT:
             return RIGHT
-        if role != _DISPLAY:
+        if role != DISPLAY:
             return None
         if orientation is Qt.Orientation.Vertical:
             return str(section + 1) if section < self._ellipse.count else "+"
         return "xy"[section] + (f" ({self._size.unit})" if self._size.unit else "")
 
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _EDIT):
-            return RIGHT if role == _ALIGNMENT else None
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, _EDIT):
+            return RIGHT if role == ALIGNMENT else None
         if (value := self._value(index)) is None:
             return ""
-        return to_step(value, self._step) if role == _DISPLAY else f"{value:.12g}"
+        return to_step(value, self._step) if role == DISPLAY else f"{value:.12g}"
 
     def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
         if (text := str(value).strip()) in ("", self.data(index, _EDIT)):
@@ -194,6 +209,7 @@ class PointList(Table):
         self.selectionModel().selectionChanged.connect(self._on_selection_changed)
         self.verticalScrollBar().valueChanged.connect(self._on_scrolled)
         self.typed = rows.typed
+        on_delete_key(self, lambda: model.delete_points(model.selection))
         self._model.changed.connect(self._update)
         self._model.selected.connect(self._update)
 
@@ -203,9 +219,7 @@ class PointList(Table):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_editing = self.state() == QAbstractItemView.State.EditingState
-        if event.key() in DELETE_KEYS:
-            self._model.delete_points(self._model.selection)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
             self.edit(self.currentIndex())
         else:
             super().keyPressEvent(event)

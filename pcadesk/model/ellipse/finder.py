@@ -181,8 +181,9 @@ class Finder(QObject):
         tracked = [replace(each, track=search.track) for each in joined if not each.track]
         model.edit(step, state.with_photos(recorded).with_ellipses(tracked + added))
         if label:
-            check = " Check the dashed ones; Delete removes one." * any(e.marks for e in added)
-            self.reported.emit(f"Found {count(len(added), 'more ellipse')}.{check}")
+            check = " Check the dashed ones: Delete removes one, and Shift+D all of them."
+            found = f"Found {len(added):,} more."
+            self.reported.emit(found + check * any(each.marks for each in added))
         elif search.report:
             self.reported.emit(search.report)
         if problems := search.problems:

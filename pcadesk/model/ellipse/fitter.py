@@ -62,6 +62,11 @@ class Fitted:
         own = self.comparison.results[0].remarks if self.comparison else ()
         return *(MARKS[mark] for mark in self.ellipse.marks), *own
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it has a remark, other than that it needs more points."""
+        return bool(self.remarks) and not (self.comparison and self.comparison.results[0].lacking)
+
     def given(self, comparison: FitComparison | None) -> "Fitted":
         """Return it with this comparison, if that is exact, or better than nothing meanwhile."""
         if comparison is None or self.is_current:

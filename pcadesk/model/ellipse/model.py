@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Signal
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.wording import count
 from pcadesk.document.ellipses import (
     EllipsesState,
     Generator,
@@ -127,9 +128,16 @@ class EllipsesModel(TabModel):
         self.replaced.emit()
 
     def delete_ellipses(self, names: Iterable[str]) -> None:
-        gone = set(names)
-        kept = tuple(each for each in self.state.ellipses if each.name not in gone)
-        self.edit("Delete Ellipse" + "s" * (len(gone) > 1), replace(self.state, ellipses=kept))
+        if gone := self.state.named.keys() & set(names):
+            kept = tuple(each for each in self.state.ellipses if each.name not in gone)
+            self.edit("Delete Ellipse" + "s" * (len(gone) > 1), replace(self.state, ellipses=kept))
+            what = count(len(gone), "ellipse") if len(gone) > 1 else gone.pop()
+            self.notices.mentioned.emit(f"Deleted {what}. Undo takes that back.")
+
+    def delete_doubtful(self) -> None:
+        """Delete the ellipses on the photo in view that have a warning."""
+        here = (e for e in self.fitter.fitted.values() if e.ellipse.frame == self.current.frame)
+        self.delete_ellipses(each.ellipse.name for each in here if each.is_doubtful)
 
     def rename(self, name: str, gesture: object = None) -> None:
         if name := tidy_name(name):

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.display import Contrast
+from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.document.ellipses import EllipsesState, Photo, Scale, distinct_name
 from pcadesk.document.image_set import ImageSet, subset
@@ -30,13 +32,15 @@ _Opened = tuple[list[Photo], tuple[str, ...]]
 class Photos(QObject):
     changed = Signal()
     """The picture of the photo in view has come in, or has failed to."""
+    lost = Signal(str, object)
+    """This sentence says why the photo in view cannot be read from this path."""
 
     def __init__(self, model: "EllipsesModel") -> None:
         super().__init__(model)
         self._model = model
         self._opening = model.worker.queue(Policy.IN_TURN)
         self._loading = AsyncResult[Photo, DecodedPhoto](model.worker, _load)
-        self._loading.changed.connect(self.changed)
+        self._loading.changed.connect(self._on_loaded)
         model.document.replaced.connect(self._on_document_replaced)
 
     @property
@@ -96,6 +100,22 @@ class Photos(QObject):
             model.edit("Remove Photo", replace(model.state, ellipses=ellipses, photos=photos))
             model.notices.mentioned.emit(f"Removed {photo.name}. Undo brings it back.")
 
+    def relocate(self, old: Path, new: Path) -> None:
+        """Say where a file is now. Missing ones from its folder are looked for beside it."""
+        moved = {old: new}
+        for path in {path for path in self._model.input_files if path.parent == old.parent}:
+            if not path.exists() and (beside := new.with_name(path.name)).exists():
+                moved.setdefault(path, beside)
+        state = self._model.state
+        found = [
+            replace(photo, source=Source((moved[photo.source.paths[0]],)))
+            for photo in state.photos
+            if photo.source and photo.source.paths[0] in moved
+        ]
+        self._model.edit("Locate Photos", state.with_photos(found))
+        if new == old:  # The file has been put back.
+            self._loading.restart()
+
     def set_scale(self, scale: Scale | None, *, for_all: bool = False) -> None:
         self._change("Set Scale", lambda p: for_all and p.has_picture, None, scale=scale)
 
@@ -127,6 +147,15 @@ class Photos(QObject):
 
     def _enqueue(self, read: Callable[[Progress], _Opened]) -> None:
         self._opening.submit(read, self._on_opened, "Opening the photos")
+
+    def _on_loaded(self) -> None:
+        self.changed.emit()
+        photo, error = self._loading.request, self._loading.error
+        if isinstance(error, InputError) and photo and photo.source and photo.encoded is None:
+            if not (path := photo.source.paths[0]).exists():
+                self.lost.emit(f"{path} is missing; what was measured on it is kept.", path)
+            elif photo.is_recorded:
+                self.lost.emit(str(error), path)
 
     def _on_opened(self, opened: _Opened) -> None:
         model, (photos, notes) = self._model, opened

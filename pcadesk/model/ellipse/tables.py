@@ -63,14 +63,11 @@ class _Results:
     def table(self, progress: Progress) -> tuple[list[str], list[list[object]]]:
         return measurements.results_cells(self.rows(progress))
 
-    def roi_set(self, progress: Progress) -> bytes:
-        """An ROI names its slice if there are several photos, as in the stack that they make."""
-        photos = self.state.photo_of
-        slices = {frame: number * (len(photos) > 1) for number, frame in enumerate(photos, 1)}
+    def roi_set(self, slices: dict[int, int], progress: Progress) -> bytes:
         return measurements.roi_set(
             (each.ellipse.name, shape, slices[each.ellipse.frame])
             for each in self.completed(progress)
-            if each.ellipse.frame in photos and (shape := each.in_pixels)
+            if (shape := each.in_pixels)
         )
 
     def _measurement(self, fitted: Fitted) -> measurements.Measurement:
@@ -94,6 +91,7 @@ class Tables(QObject):
         self._model = model
         self._reading = model.worker.queue(Policy.IN_TURN)
         self._copying = model.worker.queue(Policy.REPLACE, threads=2)
+        self.summarises_one_photo = False
         model.document.replaced.connect(self._reading.cancel)
 
     def open(self, path: Path) -> None:
@@ -130,15 +128,43 @@ class Tables(QObject):
         table = self._results().table
         self._model.writes.submit(path, lambda progress: write_csv(path, *table(progress)))
 
+    def summarised(self) -> tuple[list[Fitted], int]:
+        """Return the ellipses of the summary, and how many more are cut by a photo's border.
+
+        They are those of the object that was followed, or else of one photo or of all.
+        """
+        current, ellipses = self._model.current, list(self._model.fitter.fitted.values())
+        if current.track:
+            ellipses = [each for each in ellipses if each.ellipse.track == current.track]
+        elif self.summarises_one_photo and len(self._model.state.photos) > 1:
+            ellipses = [each for each in ellipses if each.ellipse.frame == current.frame]
+        whole = [each for each in ellipses if "cut" not in each.ellipse.marks]
+        return whole, len(ellipses) - len(whole)
+
     def export_summary(self, path: Path) -> None:
-        rows = self._results().rows
+        rows = _Results(self._model.state, self.summarised()[0]).rows
         self._model.writes.submit(
             path, lambda progress: write_csv(path, *measurements.summary_table(rows(progress)))
         )
 
     def export_outlines(self, path: Path) -> None:
-        roi_set = self._results().roi_set
-        self._model.writes.submit(path, lambda progress: write_bytes(path, roi_set(progress)))
+        """Write those of the photo or the stack in view, since ImageJ lays a set on one image.
+
+        Separate files count as a stack only if the current object was followed through them.
+        """
+        state, photo = self._model.state, self._model.photo
+        assert photo is not None
+        slices = {
+            p.frame: p.page + 1 for p in state.photos if p.source and p.source == photo.source
+        }
+        if len(slices) < 2 and self._model.current.track:
+            slices = {frame: number for number, frame in enumerate(state.photo_of, 1)}
+        elif len(slices) < 2:
+            slices = {photo.frame: photo.page and photo.page + 1}
+        there = _Results(state, [e for e in self._results().ellipses if e.ellipse.frame in slices])
+        self._model.writes.submit(
+            path, lambda progress: write_bytes(path, there.roi_set(slices, progress))
+        )
 
     def _results(self) -> _Results:
         fitted = self._model.fitter.fitted.values()

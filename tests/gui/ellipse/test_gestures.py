@@ -114,13 +114,15 @@ def test_on_a_photo_a_far_click_starts_the_next_ellipse(gestures, model):
     assert counts(model) == [9, 1]
 
 
-def test_a_click_or_a_drag_does_not_edit_imported_points(canvas, gestures, model):
+def test_stray_clicks_drags_and_keys_do_not_edit_imported_points(canvas, gestures, model):
     model.add_ellipse("Readings", ring())
     rest(model)
     first = on_screen(canvas, ring()[0])
     click(gestures, model, (20, 20), first)
     gestures.remove_point_at(first)
     drag(gestures, first, first + 40)
+    click(gestures, model, (20, 20))
+    gestures.delete()
     assert np.array_equal(model.current.points, ring())
     gestures.set_tool(DRAW)
     click(gestures, model, (20, 20))

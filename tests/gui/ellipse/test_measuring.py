@@ -13,6 +13,7 @@ from pytest import approx
 from skimage.transform import warp
 
 from pcadesk.files.resources import SAMPLES
+from pcadesk.model.ellipse import photos
 from tests.gui.ellipse.hands import (
     click,
     copied_points,
@@ -333,6 +334,32 @@ def test_no_export_replaces_a_photo_or_a_table(window, canvas, answers, tmp_path
     trigger(window, action)
     assert path.read_bytes() == (SAMPLES / name).read_bytes()
     assert "one of the inputs" in notices(window)[0]
+
+
+def test_locating_one_missing_photo_finds_the_others(
+    window, canvas, answers, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(photos, "COPIED_BYTES", 0)
+    (old := tmp_path / "old").mkdir()
+    open_paths(window, *(shutil.copy(COINS, old / f"{name}.png") for name in "abc"))
+    click(canvas, (45, 55))
+    before, new = copied_results(window), old.rename(tmp_path / "new")
+    trigger(window, "actionNextPhoto")
+    assert "b.png is missing" in notices(window)[0]
+    answers.give(new / "b.png")
+    press(window, "Locate…")
+    settle(window)
+    assert window.app.ellipses.photos.picture
+    trigger(window, "actionPreviousPhoto")
+    assert window.app.ellipses.photos.picture and not notices(window)
+    assert copied_results(window) == before
+
+
+def test_a_large_area_is_written_with_its_power_of_ten(window, canvas):
+    window.app.ellipses.add_ellipse("Large", ring(40, 5000, 2000, noise=100))
+    settle(window)
+    shown = texts(find(window, "ellipsePages"))
+    assert float(shown[shown.index("Area (×10⁶)") + 1]) == approx(10 * np.pi, rel=0.02)
 
 
 def test_each_menu_is_short(window, cells):

@@ -1,3 +1,4 @@
+import csv
 import io
 import shutil
 import zipfile
@@ -29,6 +30,21 @@ def drop(model, *paths):
 def find(model, x, y):
     model.finder.find(np.array([x, y], float))
     rest(model)
+
+
+def slices_for_imagej(model, folder):
+    model.tables.export_outlines(folder / "RoiSet.zip")
+    rest(model)
+    return sorted(roi.position for roi in roifile.roiread(folder / "RoiSet.zip"))
+
+
+def summary(model, folder):
+    """Return n and the mean of the exported diameters."""
+    model.tables.export_summary(folder / "summary.csv")
+    rest(model)
+    rows = csv.DictReader((folder / "summary.csv").read_text("utf-8-sig").splitlines())
+    row = next(each for each in rows if each["measure"] == "equal_area_diameter")
+    return int(row["n"]), float(row["mean"])
 
 
 def reopen(model, path):
@@ -263,15 +279,7 @@ def test_an_object_is_followed_both_ways_and_past_a_gap(model, stack, posted, tm
     radii = sorted(float(row["equal_area_diameter"]) / 2 for row in results(model))
     assert radii == approx([12, 13, 14, 16, 17], abs=0.2)
     assert "not found on stack 4" in posted[-1].sentence
-    model.tables.export_outlines(tmp_path / "RoiSet.zip")
-    rest(model)
-    assert sorted(roi.position for roi in roifile.roiread(tmp_path / "RoiSet.zip")) == [
-        1,
-        2,
-        3,
-        5,
-        6,
-    ]
+    assert slices_for_imagej(model, tmp_path) == [1, 2, 3, 5, 6]
 
 
 def test_rough_points_snap_to_the_edge(model):
@@ -309,3 +317,30 @@ def test_found_ellipses_take_the_name_and_the_fit_that_were_chosen(model):
     rest(model)
     found = [(row["name"], row["fit"]) for row in results(model)]
     assert found == [(f"Bead {number}", "circle") for number in (1, 2, 3)]
+
+
+def test_an_roi_set_holds_only_the_photo_or_the_stack_in_view(model, folder, stack, tmp_path):
+    drop(model, folder / "0.png")
+    find(model, 30, 30)
+    drop(model, stack)
+    model.photos.step(1)
+    rest(model)
+    find(model, 125, 40)
+    assert slices_for_imagej(model, tmp_path) == [2]
+    model.choose("Ellipse 1")
+    assert slices_for_imagej(model, tmp_path) == [0]
+
+
+def test_the_summary_leaves_out_what_the_border_cuts_and_can_keep_to_one_photo(model, tmp_path):
+    open_photo(model, pixels=discs((30, 30, 14), (75, 50, 16), (151, 40, 15)))
+    find(model, 30, 30)
+    model.finder.find_all()
+    open_photo(model, pixels=discs((30, 30, 21)))
+    find(model, 30, 30)
+    assert len(results(model)) == 4 and model.tables.summarised()[1] == 1
+    assert summary(model, tmp_path) == approx((3, 34), abs=0.2)
+    model.tables.summarises_one_photo = True
+    assert summary(model, tmp_path) == approx((1, 42), abs=0.2)
+    model.choose("Ellipse 1")
+    model.delete_doubtful()
+    assert sorted(round(float(row["a"])) for row in results(model)) == [14, 16, 21]
