@@ -112,7 +112,7 @@ class EllipseCommands(QObject):
         actions["SetScale"].triggered.connect(gestures.use_ruler)
         actions["OnPhoto"].triggered.connect(model.place_on_photo)
         actions["Projections"].triggered.connect(model.project)
-        tables.copied.connect(QApplication.clipboard().setText)
+        tables.copied.connect(lambda text: QApplication.clipboard().setText(text))
         model.photos.lost.connect(self._on_photo_lost)
         tables.columns_wanted.connect(self._on_columns_wanted)
         for signal in (gestures.changed, model.changed, model.photos.changed):

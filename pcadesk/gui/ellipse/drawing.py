@@ -112,7 +112,7 @@ def draw_ellipse(pen: Pen, scene: CanvasScene, fitted: Fitted) -> None:
         _draw_details(pen, scene, fitted, fitted.comparison)
     stroke = _chosen_stroke(scene, fitted, pen.theme)
     if a < 2000:
-        width = 2.6 if is_current and scene.others else min(stroke.width, 1 + b / 20)
+        width = 2.6 if is_current and scene.others else min(stroke.width, round(1 + b / 20, 1))
         pen.ellipse(x, y, a, b, angle, replace(stroke, width=width))
     elif fitted.fit:
         _draw_outline(pen, scene, fitted.fit, stroke)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -42,6 +43,7 @@ class Stroke:
         colour = _FIT_COLOURS[style][theme is DARK]
         return cls(colour, 1.8) if chosen else cls(colour, 1.5, _DASHES[style])
 
+    @lru_cache(256)  # noqa: B019  A stroke is a small value, and a thousand outlines share a few.
     def pen(self) -> QPen:
         pen = QPen(faded(self.colour, self.opacity), self.width)
         if self.dashes:

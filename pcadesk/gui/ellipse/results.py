@@ -277,9 +277,9 @@ class SummaryPanel(QWidget):
         self._one_photo.setObjectName("summaryOnePhoto")
         grid.addWidget(self._one_photo, 2, 0, 1, 5)
         self.setLayout(column(grid, self.plot, gap=2))
-        self._timer = QTimer(self, singleShot=True, interval=200)  # A drag need not wait for it.
+        self._timer = QTimer(self, singleShot=True, interval=250)  # It waits for a pause.
         self._timer.timeout.connect(self.refresh)
-        self._rows.refreshed.connect(self._on_rows_refreshed)
+        self._rows.refreshed.connect(self._timer.start)
         self._measure.chosen.connect(self.refresh)
         self._one_photo.toggled.connect(self._on_one_photo_toggled)
         self._one_photo.hide()
@@ -314,10 +314,6 @@ class SummaryPanel(QWidget):
             chart = Chart(x=Axis(title + without), y=Axis("Count", whole=True), series=(bars,))
         self.plot.show_chart(chart)
         self.plot.show_line(line)
-
-    def _on_rows_refreshed(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
 
     def _on_one_photo_toggled(self, checked: bool) -> None:
         self._model.tables.summarises_one_photo = checked
