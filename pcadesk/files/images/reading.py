@@ -115,7 +115,7 @@ def list_frames(paths: Paths, progress: Progress = silent) -> list[Frame]:
     return [
         Frame(file.path, position, name)
         for file in reader.files
-        if file.path
+        if file.path and (file.runs or file.damage)
         for position, name in enumerate([file.name] if file.damage else file.names(False))
     ]
 

@@ -300,6 +300,7 @@ def test_each_frame_can_be_listed_and_read_alone(tmp_path, put, noise):
     with h5py.File(tmp_path / "h.hspy", "w") as root:
         root.create_dataset("a", data=noise(8, 8, 5), compression="gzip")
     put("f.png", noise(3, 3))
+    (tmp_path / "scores.csv").write_text("image,PC1")
     frames = list_frames(tmp_path)
     assert len(frames) == 6 + 6 + 5 + 3 + 3 + 5 + 1
     for path, position, name in frames:
