@@ -105,11 +105,11 @@ def turned_photo(folder):
     return one_file(folder / "phone.jpg")
 
 
-def small_files(folder, suffix):
+def small_files(folder, suffix, count=20_000, **options):
     frames = (noisy_frames(10, 64) // 4).astype(np.uint8)
     for index, frame in enumerate(frames):
-        Image.fromarray(frame).save(folder / f"{index}{suffix}")
-    for index in range(10, 20_000):
+        Image.fromarray(frame).save(folder / f"{index}{suffix}", **options)
+    for index in range(10, count):
         shutil.copyfile(folder / f"{index % 10}{suffix}", folder / f"{index}{suffix}")
     return many_files(folder)
 
@@ -185,6 +185,9 @@ CASES = {
     "Read 20,000 small PNG files": lambda folder: small_files(folder, ".png"),
     "Read 20,000 small JPEG files": lambda folder: small_files(folder, ".jpg"),
     "Read 20,000 small TIFF files": lambda folder: small_files(folder, ".tif"),
+    "Read 2,000 small LZW files": lambda folder: small_files(
+        folder, ".tif", 2000, compression="tiff_lzw"
+    ),
     "Read a folder of 40 photos": photo_folder,
     "Read a 1 GB stack": lambda folder: stack(folder, 2000, imagej=True, metadata={"axes": "TYX"}),
     "Read a 100 MB deflated stack": lambda folder: stack(folder, 200, compression="zlib"),
