@@ -4,6 +4,7 @@ The view moves only when the user moves it, or when another frame comes up: neve
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
@@ -69,7 +70,7 @@ class Canvas(QGraphicsView):
         self._framed: object = None
         """The view's position and zoom while it shows everything, as it will after a resize."""
         self._selected: tuple[object, object, Selection] = None, None, NO_SELECTION
-        self._overview: tuple[object, Tile] | None = None
+        self._overview = lru_cache(1)(overview)
         self._background = AsyncResult(model.worker, _render, policy=Policy.THROTTLE)
         self._wait = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self.setObjectName("ellipseCanvas")
@@ -253,8 +254,7 @@ class Canvas(QGraphicsView):
         if self._selected[0] is not model.selection or self._selected[1] is not current.coordinates:
             selection = Selection(current.points.take(model.selection, axis=0))
             self._selected = model.selection, current.coordinates, selection
-        here = (e for e in model.fitter.fitted.values() if e.ellipse.frame == current.frame)
-        others = (each for each in here if each.ellipse is not current)
+        others = (each for each in model.fitted_here if each.ellipse is not current)
         return CanvasScene(
             *(self.navigator.viewport, model.pixel_size, current.frame),
             *(tuple(others), model.fitted, self._selected[2]),
@@ -311,10 +311,7 @@ class Canvas(QGraphicsView):
         if scene.picture is None:
             drawing.draw_grid(pen, scene.viewport)
         elif old is None or old.viewport != scene.viewport:
-            if not self._overview or self._overview[0] != (scene.picture, scene.contrast):
-                small = overview(scene.picture, scene.contrast, _OVERVIEW)
-                self._overview = (scene.picture, scene.contrast), small
-            drawing.draw_photo(pen, scene, self._overview[1])
+            drawing.draw_photo(pen, scene, self._overview(scene.picture, scene.contrast, _OVERVIEW))
         if old and tile:
             drawing.draw_tile(pen.painter, scene.viewport, tile)
         if old is None or old.others != scene.others:  # Such as the one that was current till now.

@@ -8,9 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QWidget
 
 from pcadesk.core.ellipse import PATTERNS
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import described, label, row
-from pcadesk.gui.slider import Slider
+from pcadesk.gui.controls import ChoiceBox, Slider, described, label, row
 from pcadesk.gui.theme import GAP
 from pcadesk.model.ellipse import EllipsesModel
 
@@ -33,9 +31,7 @@ class _Setting:
 _SETTINGS = {
     "a": _Setting("a", "The true ellipse's first semi-axis.", 0.1, 10, 1000, 1),
     "b": _Setting("b", "Its second semi-axis.", 0.1, 10, 1000, 1),
-    "degrees": _Setting(
-        "Angle", "How far a is turned from +x towards +y.", 0, 180, 180, suffix="°"
-    ),
+    "degrees": _Setting("Angle", "How far a is turned from +x towards +y.", 0, 180, 180, 0, "°"),
     "count": _Setting("Count", "How many points to make.", 3, 200, 100_000),
     "arc": _Setting("Arc", "How much of the ellipse gets points.", 5, 100, 100, 0, "%", 100),
     "noise": _Setting("Noise", "The standard deviation added to x and to y.", 0, 1, 100, 2),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,13 +23,6 @@ _SLIP, _SLIP_ON_POINT = 9, 3
 _STROKE_STEP = 8
 
 
-class _Drag(Enum):
-    POINTS = auto()
-    STROKE = auto()
-    BOX = auto()
-    VIEW = auto()
-
-
 @dataclass(eq=False)
 class _Press:
     """It also stands for its gesture, so that all edits of one drag are one step of undo."""
@@ -39,7 +32,7 @@ class _Press:
     shift: bool
     point: int | None
     """The index of the current ellipse's point that was pressed."""
-    drag: _Drag | None = None
+    drag: Literal["points", "stroke", "box", "view"] | None = None
 
 
 class Gestures(QObject):
@@ -71,14 +64,14 @@ class Gestures(QObject):
     def box(self) -> Array | None:
         """(2, 2): the corners of the selection that is being dragged out."""
         press = self._press
-        return np.array([press.start, press.last]) if press and press.drag is _Drag.BOX else None
+        return np.array([press.start, press.last]) if press and press.drag == "box" else None
 
     @property
     def needs_aim(self) -> bool:
         """Whether the pointer is placing something, so that a magnifier helps."""
         drag = self._press.drag if self._press else None
-        is_placing = self.tool == DRAW or self.ruler is not None or drag is _Drag.POINTS
-        return is_placing and drag not in (_Drag.BOX, _Drag.VIEW)
+        is_placing = self.tool == DRAW or self.ruler is not None or drag == "points"
+        return is_placing and drag not in ("box", "view")
 
     def set_tool(self, tool: str) -> None:
         self._tools[self._kind] = tool
@@ -86,30 +79,25 @@ class Gestures(QObject):
 
     def point_at(self, position: Array, reach: float = _REACH) -> int | None:
         """Return the index of the current ellipse's point here, if there is one."""
-        view, fit = self._navigator.viewport, self._model.fitted.fit
-        if fit and self.tool == FIND:
-            reach = min(reach, fit.b * view.zoom / 3)  # Leave the inside of a small one free.
-        return (
-            None
-            if self.ruler is not None
-            else self._nearest(self._model.current.points, position, reach)
-        )
+        if self.ruler is not None:
+            return None
+        if (fit := self._model.fitted.fit) and self.tool == FIND:  # Keep a small one's inside free.
+            reach = min(reach, fit.b * self._navigator.viewport.zoom / 3)
+        return self._nearest(self._model.current.points, position, reach)
 
     def ellipse_at(self, position: Array) -> str | None:
         """Return the name of the smallest ellipse around a position, or with a point there."""
-        view, frame, (px, py) = self._navigator.viewport, self._frame, position.tolist()
+        view, (px, py) = self._navigator.viewport, position.tolist()
         found: list[tuple[float, str]] = []
-        for name, fitted in self._model.fitter.fitted.items():
-            if fitted.ellipse.frame != frame:
-                continue
+        for fitted in self._model.fitted_here:
             if fitted.fit:
                 x, y, a, b, angle = on_screen(view, fitted.fit)
                 local = complex(px - x, py - y) * complex(math.cos(angle), -math.sin(angle))
                 slack = min(_REACH, b / 5)
                 if math.hypot(local.real / (a + slack), local.imag / (b + slack)) <= 1:
-                    found.append((a * b, name))
+                    found.append((a * b, fitted.ellipse.name))
             elif self._nearest(fitted.ellipse.points, position, _REACH) is not None:
-                found.append((0, name))
+                found.append((0, fitted.ellipse.name))
         return min(found)[1] if found else None
 
     def press(self, position: Array, *, shift: bool = False, repeated: bool = False) -> None:
@@ -121,20 +109,19 @@ class Gestures(QObject):
         if (press := self._press) is None:
             return
         if press.drag is None:
-            if math.dist(position, press.start) <= (
-                _SLIP if press.point is None else _SLIP_ON_POINT
-            ):
+            slip = _SLIP if press.point is None else _SLIP_ON_POINT
+            if math.dist(position, press.start) <= slip:
                 return
             self._start_drag(press, position)
         view, last = self._navigator.viewport, press.last
-        if press.drag is _Drag.STROKE and math.dist(position, last) < _STROKE_STEP:
+        if press.drag == "stroke" and math.dist(position, last) < _STROKE_STEP:
             return
         press.last = position
-        if press.drag is _Drag.STROKE:
+        if press.drag == "stroke":
             self._model.add_points(view.to_data(position), press)
-        elif press.drag is _Drag.POINTS:
+        elif press.drag == "points":
             self._model.move_selection((position - last) / view.scale, press)
-        elif press.drag is _Drag.BOX:
+        elif press.drag == "box":
             self.changed.emit()
 
     def release(self) -> None:
@@ -227,18 +214,18 @@ class Gestures(QObject):
     def _start_drag(self, press: _Press, position: Array) -> None:
         model, self._is_adding = self._model, False
         if self.ruler is None and press.shift:
-            press.drag = _Drag.BOX
+            press.drag = "box"
         elif press.point is not None and self.tool != PAN:
-            press.drag = _Drag.POINTS
+            press.drag = "points"
             if press.point not in model.selection:
                 model.select([press.point])
         elif self.ruler is None and self.tool == DRAW:
             if self._is_complete and self._is_far(press.start):
                 model.new_ellipse()
-            press.drag = _Drag.STROKE
+            press.drag = "stroke"
             model.add_points(self._navigator.viewport.to_data(press.start), press)
         else:
-            press.drag = _Drag.VIEW
+            press.drag = "view"
             self._navigator.pan(position - press.start)
             self._navigator.start_pan(QPointF(*position))
 

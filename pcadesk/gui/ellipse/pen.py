@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
-from shiboken6 import wrapInstance
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import FITS
@@ -106,10 +104,16 @@ class Pen:
 
     def dots(self, positions: Array, radius: float, fill: str | None, rim: Stroke) -> None:
         painter = self.painter
-        if not len(positions):
-            return
-        if len(positions) > 100 and isinstance(painter.device(), QWidget | QPixmap):
-            self._stamp(positions, radius, fill, rim)
+        if len(positions) > 100 and isinstance(painter.device(), QWidget):
+            # Draw one dot and copy it, which is many times quicker.
+            ratio, reach = painter.device().devicePixelRatioF(), math.ceil(radius + rim.width)
+            stamp = QPixmap(QSize(2 * reach, 2 * reach) * ratio)
+            stamp.setDevicePixelRatio(ratio)
+            stamp.fill(Qt.GlobalColor.transparent)
+            with QPainter(stamp) as one:
+                Pen(one, self.theme, on_photo=False).dots(np.full((1, 2), reach), radius, fill, rim)
+            for x, y in (positions - reach).tolist():
+                painter.drawPixmap(QPointF(x, y), stamp)
             return
         painter.setPen(rim.pen())
         painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
@@ -166,27 +170,6 @@ class Pen:
     def _pens(self, stroke: Stroke) -> list[QPen]:
         rim = Stroke("black", stroke.width + 1.6, opacity=0.5 * stroke.opacity)
         return [rim.pen(), stroke.pen()] if self._on_photo else [stroke.pen()]
-
-    def _stamp(self, positions: Array, radius: float, fill: str | None, rim: Stroke) -> None:
-        """Draw one dot and copy it, which is many times quicker. Only for the GUI thread."""
-        ratio, reach = self.painter.device().devicePixelRatioF(), radius + rim.width
-        side = int(2 * reach * ratio) + 2
-        stamp = QPixmap(side, side)
-        stamp.setDevicePixelRatio(ratio)
-        stamp.fill(Qt.GlobalColor.transparent)
-        half = side / ratio / 2
-        with QPainter(stamp) as painter:
-            Pen(painter, self.theme, on_photo=False).dots(np.full((1, 2), half), radius, fill, rim)
-        # Each row is a PixmapFragment: centre, source rectangle, scales, rotation and opacity.
-        # PySide takes the array as its first element, as in pyqtgraph's scatter plot.
-        fragments = np.tile(
-            (0, 0, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1), (len(positions), 1)
-        )
-        fragments[:, :2] = positions
-        first = wrapInstance(fragments.ctypes.data, QPainter.PixmapFragment)
-        self.painter.drawPixmapFragments(
-            cast(QPainter.PixmapFragment, first), len(positions), stamp
-        )
 
 
 def _polygon(positions: ArrayLike) -> QPolygonF:

@@ -18,8 +18,7 @@ from pcadesk.files.images import pixel_size
 from pcadesk.files.measurements import summarise
 from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.chart_view import ChartView
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import column, described, label
+from pcadesk.gui.controls import ChoiceBox, column, described, label
 from pcadesk.gui.ellipse.tables import (
     ALIGNMENT,
     DISPLAY,
@@ -167,9 +166,8 @@ class ResultRows(Rows):
         if unit != self.unit or state.photos is not self._photos:
             self.unit, self._photos, known = unit, state.photos, {}
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
-        self.row_of = {
-            e: known.get(e) or _Row(e, state, unit) for e in model.fitter.fitted.values()
-        }
+        ellipses = model.fitter.fitted.values()
+        self.row_of = {each: known.get(each) or _Row(each, state, unit) for each in ellipses}
         self.shown = new = self._sorted(list(self.row_of.values()))
         self._resize(len(new))
         if rows := [row for row, each in enumerate(new) if row >= len(old) or old[row] is not each]:
@@ -304,9 +302,8 @@ class SummaryPanel(QWidget):
             y = np.array([by_frame.get(frame, np.nan) for frame in frames])
             x = np.arange(1, len(y) + 1)
             series = Series(x, y), Series(x, y, "dots", size=3)
-            chart = Chart(
-                x=Axis(f"Frame ({track}){without}", whole=True), y=Axis(title), series=series
-            )
+            along = Axis(f"Frame ({track}){without}", whole=True)
+            chart = Chart(x=along, y=Axis(title), series=series)
             line = frames.index(current.frame) + 1 if current.frame in frames else None
         elif n:
             counts, edges = _histogram(values[np.isfinite(values)])

@@ -24,8 +24,7 @@ from pcadesk.core.ellipse import FITS, SPREADS, PcaDerivation
 from pcadesk.core.ellipse.comparison import FitComparison
 from pcadesk.core.wording import count, number, percent, to_step
 from pcadesk.document.image_set import PixelSize
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import column, described, label, panel, row
+from pcadesk.gui.controls import ChoiceBox, column, described, label, panel, row
 from pcadesk.gui.ellipse.pen import Pen, Stroke
 from pcadesk.gui.ellipse.tables import PointList
 from pcadesk.gui.ellipse.wording import MEASURES, factor_reason, factor_text, notes, readings
@@ -295,9 +294,8 @@ class _Card(QWidget):
         power = _area_power(result.fit.area * size.x * size.x) if result and result.fit else 0
         if result and power:
             found["area"] = readings(result, size.x / 10 ** (power // 2))["area"]
-        self._lines["area"][0].setText(
-            f"Area (×10{str(power).translate(_RAISED)})" if power else "Area"
-        )
+        times = f" (×10{str(power).translate(_RAISED)})" * bool(power)
+        self._lines["area"][0].setText(f"Area{times}")
         has_errors = any(each.error not in ("", "0") for each in found.values())
         for key, (name, *cells) in self._lines.items():
             texts = "", "", ""

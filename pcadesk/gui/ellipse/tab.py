@@ -174,11 +174,11 @@ class _EllipseToolbar(QWidget):
         if not self._model.photos.is_loading:
             self._scale.setText(text := scale_text(photo) if photo else "")
             described(self._scale, "", text)
-            contrast = (photo.contrast or picture.contrast) if photo and picture else Contrast()
-            pixels, no_data = (
-                (picture.images.pixels, picture.images.no_data) if picture else (None, None)
-            )
-            self._contrast.show_contrast(contrast, pixels, no_data=no_data)
+            if photo and picture:
+                contrast, images = photo.contrast or picture.contrast, picture.images
+                self._contrast.show_contrast(contrast, images.pixels, no_data=images.no_data)
+            else:
+                self._contrast.show_contrast(Contrast(), None)
 
 
 class _AdviceLine(QLabel):

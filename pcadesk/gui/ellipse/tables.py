@@ -23,17 +23,7 @@ from PySide6.QtGui import (
     QStandardItem,
     QStandardItemModel,
 )
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFrame,
-    QHeaderView,
-    QTableView,
-    QToolTip,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QTableView, QToolTip, QWidget
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.wording import to_step, typed_number
@@ -67,17 +57,18 @@ class Table(QTableView):
         super().__init__()
         self.setAccessibleName(name)
         self.setModel(rows)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setFrameShape(Table.Shape.NoFrame)
+        self.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self.setTabKeyNavigation(False)
         self.setWordWrap(False)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
         self.setCornerButtonEnabled(False)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.verticalHeader().setHighlightSections(False)
+        side = self.verticalHeader()
+        side.setSectionResizeMode(side.ResizeMode.Fixed)
+        side.setMinimumSectionSize(1)
+        side.setDefaultSectionSize(self.fontMetrics().height() + 6)
+        side.setHighlightSections(False)
         # A header that knew the selection would ask each of a million rows about it, to paint.
         self.horizontalHeader().setSelectionModel(QItemSelectionModel(rows, self))
         self.horizontalHeader().setSectionsClickable(False)
@@ -205,7 +196,7 @@ class PointList(Table):
         self._model, self._rows = model, rows
         self._is_syncing = False
         self.setObjectName("pointTable")
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSectionResizeMode(self.horizontalHeader().ResizeMode.Stretch)
         self.selectionModel().selectionChanged.connect(self._on_selection_changed)
         self.verticalScrollBar().valueChanged.connect(self._on_scrolled)
         self.typed = rows.typed
@@ -218,7 +209,7 @@ class PointList(Table):
         self._update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_editing = self.state() == QAbstractItemView.State.EditingState
+        is_editing = self.state() == Table.State.EditingState
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
             self.edit(self.currentIndex())
         else:
@@ -275,8 +266,8 @@ class ColumnChooser(QDialog):
         for line in table.preview:
             cells.appendRow([QStandardItem(cell) for cell in line])
         self._preview = preview = Table("The first rows", cells)
-        preview.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        preview.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        preview.setEditTriggers(Table.EditTrigger.NoEditTriggers)
+        preview.setSelectionMode(Table.SelectionMode.NoSelection)
         preview.verticalHeader().hide()
         preview.resizeColumnsToContents()
         self._boxes = [described(QComboBox(), f"Column of {axis}") for axis in "xy"]
@@ -285,13 +276,9 @@ class ColumnChooser(QDialog):
             box.setPlaceholderText("Choose…")
             box.addItems(table.headers)
             box.setMinimumContentsLength(14)
-            box.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.currentIndexChanged.connect(self._on_choice_changed)
-        question = label(
-            f"Which columns of {table.name} are x and y? Click them, or choose.", wrap=True
-        )
+        question = label(f"Click the columns of {table.name} that are x and y.", wrap=True)
         choices = row(label("x"), self._boxes[0], label("  y"), self._boxes[1], None)
         self.setLayout(column(question, choices, preview, self._buttons, margin=GAP + 4))
         self.resize(min(max(480, preview.horizontalHeader().length() + 4 * GAP), 1000), 360)

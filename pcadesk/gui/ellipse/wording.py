@@ -82,13 +82,10 @@ def readings(result: FitResult, factor: float = 1.0) -> dict[str, Reading]:
     found = {}
     for key, measure in MEASURES.items():
         scale = factor**measure.power
-        if math.isfinite(value := measure.of(fit) * scale) and (
-            own := steps.get(key, step) * scale
-        ):
+        value, own = measure.of(fit) * scale, steps.get(key, step) * scale
+        if math.isfinite(value) and own:
             scale = 180 / math.pi if key == "angle" else scale
-            spreads = (
-                _error(each[key] * scale, own) for each in (errors, intervals) if key in each
-            )
+            spreads = (_error(e[key] * scale, own) for e in (errors, intervals) if key in e)
             found[key] = Reading(to_step(value, own), *spreads)
     for key, distance in {"rms": result.rms, "error": result.error}.items():
         if distance is not None:

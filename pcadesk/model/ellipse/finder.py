@@ -42,16 +42,16 @@ class _Search:
         """A sentence for each photo that gave nothing."""
         self.report = ""
 
-    def find_one(self, at: Array, progress: Progress) -> None:
+    def find_one(self, progress: Progress, at: Array) -> None:
         try:
-            if not self._keep(
-                self._start, [outlines.find_outline(self._start.pixels, at.tolist())]
-            ):
-                self.report = "That outline has been measured already."
+            outline = outlines.find_outline(self._start.pixels, at.tolist())
         except InputError as error:
             self.report = f"{error} Click further inside, or use Draw."
+        else:
+            if not self._keep(self._start, [outline]):
+                self.report = "That outline has been measured already."
 
-    def find_similar(self, photos: Sequence[Photo], progress: Progress) -> None:
+    def find_similar(self, progress: Progress, photos: Sequence[Photo]) -> None:
         example = outlines.describe(self._start.pixels, self.example.points)
         for picture, share in self._pictures(photos, progress):
             self._keep(picture, outlines.find_similar(picture.pixels, example, share))
@@ -127,18 +127,14 @@ class Finder(QObject):
 
     def find(self, at: Array) -> None:
         """Measure the object around a position on the photo in view."""
-        self._submit(self._clicks, "Find Outline", lambda s, progress: s.find_one(at, progress))
+        self._submit(self._clicks, "Find Outline", partial(_Search.find_one, at=at))
 
     def find_all(self, *, on_every_photo: bool = False) -> None:
         """Measure every object that is like the current ellipse's."""
         state, frame = self._model.state, self._model.current.frame
         photos = [each for each in state.photos if on_every_photo or each.frame == frame]
-        self._submit(
-            self._searches,
-            "Find All Like This",
-            lambda search, progress: search.find_similar(photos, progress),
-            "Finding all like this",
-        )
+        run = partial(_Search.find_similar, photos=photos)
+        self._submit(self._searches, "Find All Like This", run, "Finding all like this")
 
     def follow(self) -> None:
         """Measure the current ellipse's object on the other photos."""

@@ -87,7 +87,7 @@ class Fitter(QObject):
     def __init__(self, worker: Worker) -> None:
         super().__init__(worker)
         # Two queues, so that a million points or a thousand ellipses never hold up a drag.
-        self._edited = _Comparisons(worker, _compare_all, policy=Policy.THROTTLE)
+        self._edited = _Comparisons(worker, _compare_one, policy=Policy.THROTTLE)
         self._others = _Comparisons(worker, _compare_all, "Fitting")
         self.fitted: dict[str, Fitted] = {}
         """Every ellipse by its name, in the workspace's order."""
@@ -130,7 +130,8 @@ class Fitter(QObject):
             self._edited.update({current: waiting.pop(current)})
             if not self._edited.busy:  # The same request as before an undo.
                 self._edited.restart()
-        if not (waiting and self._others.busy and _holds(self._others.request, waiting)):
+        asked = self._others.busy and self._others.request
+        if not (waiting and asked and all(asked.get(n) is each for n, each in waiting.items())):
             self._others.update(waiting or None)
 
     def _on_result(self, comparisons: ByName | None) -> None:
@@ -140,8 +141,8 @@ class Fitter(QObject):
         self.changed.emit()
 
 
-def _holds(asked: dict[str, FitRequest] | None, wanted: dict[str, FitRequest]) -> bool:
-    return asked is not None and all(asked.get(name) is each for name, each in wanted.items())
+def _compare_one(requests: dict[str, FitRequest], progress: Progress) -> ByName:
+    return {name: compare_fits(request, progress) for name, request in requests.items()}
 
 
 def _compare_all(

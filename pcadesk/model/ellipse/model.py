@@ -73,6 +73,12 @@ class EllipsesModel(TabModel):
         return known or Fitted.of(self.current, 1.0)
 
     @property
+    def fitted_here(self) -> list[Fitted]:
+        """The ellipses in the current one's frame, with their fits."""
+        frame = self.current.frame
+        return [each for each in self.fitter.fitted.values() if each.ellipse.frame == frame]
+
+    @property
     def photo(self) -> Photo | None:
         """The photo that the current ellipse is on."""
         return self.state.photo_of.get(self.current.frame)
@@ -136,8 +142,7 @@ class EllipsesModel(TabModel):
 
     def delete_doubtful(self) -> None:
         """Delete the ellipses on the photo in view that have a warning."""
-        here = (e for e in self.fitter.fitted.values() if e.ellipse.frame == self.current.frame)
-        self.delete_ellipses(each.ellipse.name for each in here if each.is_doubtful)
+        self.delete_ellipses(each.ellipse.name for each in self.fitted_here if each.is_doubtful)
 
     def rename(self, name: str, gesture: object = None) -> None:
         if name := tidy_name(name):
@@ -150,9 +155,8 @@ class EllipsesModel(TabModel):
 
     def set_spread(self, spread: str) -> None:
         ellipse = self.current.with_spread(spread)
-        self._put(
-            "Say What the Points Are", replace(ellipse, compared=()) if self.photo else ellipse
-        )
+        beside = () if self.photo else ellipse.compared
+        self._put("Say What the Points Are", replace(ellipse, compared=beside))
 
     def set_method(self, method: str) -> None:
         """Choose the fit for the results. If it was a comparison, the two change places."""

@@ -106,28 +106,24 @@ class Photos(QObject):
         for path in {path for path in self._model.input_files if path.parent == old.parent}:
             if not path.exists() and (beside := new.with_name(path.name)).exists():
                 moved.setdefault(path, beside)
-        state = self._model.state
         found = [
             replace(photo, source=Source((moved[photo.source.paths[0]],)))
-            for photo in state.photos
+            for photo in self._model.state.photos
             if photo.source and photo.source.paths[0] in moved
         ]
-        self._model.edit("Locate Photos", state.with_photos(found))
+        self._put("Locate Photos", found)
         if new == old:  # The file has been put back.
             self._loading.restart()
 
     def set_scale(self, scale: Scale | None, *, for_all: bool = False) -> None:
-        self._change("Set Scale", lambda p: for_all and p.has_picture, None, scale=scale)
+        photos = self._with_others(lambda photo: for_all and photo.has_picture)
+        self._put("Set Scale", [replace(each, scale=scale) for each in photos])
 
     def set_contrast(self, contrast: Contrast | None, gesture: object = None) -> None:
         """Set it for the photo in view, and for the other frames of its stack."""
         source = self._model.photo and self._model.photo.source
-        self._change(
-            "Set Contrast",
-            lambda p: bool(source) and p.source == source,
-            gesture,
-            contrast=contrast,
-        )
+        photos = self._with_others(lambda photo: bool(source) and photo.source == source)
+        self._put("Set Contrast", [replace(each, contrast=contrast) for each in photos], gesture)
 
     def with_recorded(self, state: EllipsesState, frame: int) -> EllipsesState:
         """Return the state in which work on the photo of this frame no longer needs its file."""
@@ -136,14 +132,14 @@ class Photos(QObject):
             return state
         return state.with_photos([picture.recorded(photo, copy=room_for_copies(state) > 0)])
 
-    def _change(
-        self, label: str, also: Callable[[Photo], bool], gesture: object, **fields: object
-    ) -> None:
+    def _with_others(self, is_wanted: Callable[[Photo], bool]) -> list[Photo]:
+        """Return the photo in view, ready for work on it, and the others that are wanted."""
         frame = self._model.current.frame
-        state = self.with_recorded(self._model.state, frame)
-        chosen = (each for each in state.photos if each.frame == frame or also(each))
-        changed = [replace(each, **fields) for each in chosen]  # type: ignore[arg-type]
-        self._model.edit(label, state.with_photos(changed), gesture)
+        photos = self.with_recorded(self._model.state, frame).photos
+        return [each for each in photos if each.frame == frame or is_wanted(each)]
+
+    def _put(self, label: str, photos: list[Photo], gesture: object = None) -> None:
+        self._model.edit(label, self._model.state.with_photos(photos), gesture)
 
     def _enqueue(self, read: Callable[[Progress], _Opened]) -> None:
         self._opening.submit(read, self._on_opened, "Opening the photos")

@@ -137,7 +137,7 @@ class Tables(QObject):
         if current.track:
             ellipses = [each for each in ellipses if each.ellipse.track == current.track]
         elif self.summarises_one_photo and len(self._model.state.photos) > 1:
-            ellipses = [each for each in ellipses if each.ellipse.frame == current.frame]
+            ellipses = self._model.fitted_here
         whole = [each for each in ellipses if "cut" not in each.ellipse.marks]
         return whole, len(ellipses) - len(whole)
 
@@ -154,9 +154,8 @@ class Tables(QObject):
         """
         state, photo = self._model.state, self._model.photo
         assert photo is not None
-        slices = {
-            p.frame: p.page + 1 for p in state.photos if p.source and p.source == photo.source
-        }
+        stack = (each for each in state.photos if each.source and each.source == photo.source)
+        slices = {each.frame: each.page + 1 for each in stack}
         if len(slices) < 2 and self._model.current.track:
             slices = {frame: number for number, frame in enumerate(state.photo_of, 1)}
         elif len(slices) < 2:

@@ -105,7 +105,7 @@ def test_the_magnifier_keeps_to_a_corner_until_it_is_switched_off(window, cells)
     assert (colours_of(cells.viewport().grab().toImage()) == plain).all()
 
 
-def test_a_name_stays_text_everywhere(window, cells, answers, tmp_path):
+def test_a_name_stays_text_and_an_svg_holds_the_photo_s_pixels(window, cells, answers, tmp_path):
     click(cells, *FIRST_CELL)
     trigger(window, "actionRenameEllipse")
     type_keys(window, "=<b>&n", Key.Key_Return)
@@ -116,13 +116,7 @@ def test_a_name_stays_text_everywhere(window, cells, answers, tmp_path):
     svg = ElementTree.parse(tmp_path / "figure.svg")
     written = {each.text for each in svg.iterfind(".//{*}text")}
     assert {"=<b>&n", "20 µm"} <= written and "95% band" not in written
-
-
-def test_an_svg_figure_holds_the_photo_s_own_pixels(window, cells, answers, tmp_path):
-    answers.give(tmp_path / "figure.svg")
-    trigger(window, "actionExportCanvas")
-    image = ElementTree.parse(tmp_path / "figure.svg").find(".//{*}image")
-    encoded = image.get("{http://www.w3.org/1999/xlink}href").partition(",")[2]
+    encoded = svg.find(".//{*}image").get("{http://www.w3.org/1999/xlink}href").partition(",")[2]
     pixels = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
     assert np.array_equal(pixels, Image.open(CELLS))
 
@@ -149,15 +143,21 @@ def test_a_png_figure_is_large_and_cut_to_the_photo(window, cells, answers, tmp_
     assert (blue - red).max() > 100
 
 
-def test_a_row_of_the_results_chooses_its_ellipse(window, cells):
+def test_a_row_of_the_results_chooses_and_deletes_its_ellipse(window, cells):
     click(cells, *FIRST_CELL)
     paste(window, "1 2\n3 4\n5 7\n")
     assert not find(window, "actionSetScale").isEnabled()
     table = find(window, "resultTable")
     click_cell(table, 0, 0)
     assert copied_points(window) == near(FIRST_CELL / 4, 0.3)
-    trigger(window, "actionDeleteEllipse")
-    assert [row["name"] for row in copied_results(window)] == ["Pasted points"]
+    for delete in (
+        find(window, "actionDeleteEllipse").trigger,
+        lambda: type_keys(window, Key.Key_Delete),
+    ):
+        click_cell(table, 0, 0)
+        delete()
+        assert [row["name"] for row in copied_results(window)] == ["Pasted points"]
+        trigger(window, "actionUndo")
 
 
 def test_the_point_table_and_the_canvas_share_a_selection(window, canvas):
@@ -257,24 +257,18 @@ def test_the_canvas_gets_the_keys_when_something_opens_on_it(window, canvas):
         assert window.focusWidget() is canvas
 
 
-def test_delete_removes_the_row_of_the_results(window, cells):
-    click(cells, *FIRST_CELL)
-    trigger(window, "actionNewEllipse")
-    click(cells, *THIRD_CELL)
-    click_cell(find(window, "resultTable"), 0, 0)
-    type_keys(window, Key.Key_Delete)
-    assert [row["name"] for row in copied_results(window)] == ["Ellipse 2"]
-
-
-@pytest.fixture
-def coins(window, canvas):
+def test_the_coins_take_two_actions_and_are_labelled_sorted_and_summarised(
+    window, canvas, answers, tmp_path
+):
     open_paths(window, COINS)
     click(canvas, (45, 55))
     trigger(window, "actionFindAll")
-    return canvas
-
-
-def test_the_coins_take_two_actions_and_are_sorted_and_summarised(window, coins):
+    for expected in ({str(number) for number in range(1, 25)}, set()):
+        answers.give(tmp_path / "figure.svg")
+        trigger(window, "actionExportCanvas")
+        svg = ElementTree.parse(tmp_path / "figure.svg")
+        assert {e.text for e in svg.iterfind(".//{*}text") if e.text.isdigit()} == expected
+        trigger(window, "actionLabels")
     areas = [float(row["area"]) for row in copied_results(window)]
     assert len(areas) == 24 and np.mean(areas) == approx(1620, rel=0.03)
     table, header = find(window, "resultTable"), find(window, "resultTable").horizontalHeader()
@@ -289,15 +283,6 @@ def test_the_coins_take_two_actions_and_are_sorted_and_summarised(window, coins)
     click_cell(table, 0, 0)
     type_keys(window, Key.Key_Delete)
     assert max(float(row["area"]) for row in copied_results(window)) == sorted(areas)[-2]
-
-
-def test_labels_are_numbers_that_a_figure_can_leave_out(window, coins, answers, tmp_path):
-    for expected in ({str(number) for number in range(1, 25)}, set()):
-        answers.give(tmp_path / "figure.svg")
-        trigger(window, "actionExportCanvas")
-        svg = ElementTree.parse(tmp_path / "figure.svg")
-        assert {e.text for e in svg.iterfind(".//{*}text") if e.text.isdigit()} == expected
-        trigger(window, "actionLabels")
 
 
 def test_a_pixel_size_is_typed_and_offered_for_the_next_photo_in_its_unit(window, canvas):
