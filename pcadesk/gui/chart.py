@@ -265,7 +265,7 @@ class ChartItem(pg.PlotItem):
         lines, room = self._heading_lines(), self.geometry()
         self._heading.setTextWidth(max(room.width() - GAP, 50))
         self._heading.setHtml("<br>".join(lines))
-        if self._heading.boundingRect().height() > 0.4 * room.height() and not self.chart.is_empty:
+        if self._heading.boundingRect().height() > room.height() / 3 and not self.chart.is_empty:
             self._heading.setHtml("".join(lines[:1]))
         height = self._heading.boundingRect().height() if self._heading.toPlainText() else 4
         self.layout.setContentsMargins(4, height + 6, 2 * GAP, 6)
@@ -294,7 +294,7 @@ class _AxisItem(pg.AxisItem):
     def resizeEvent(self, event: object = None) -> None:
         super().resizeEvent(event)
         if self.label is not None:  # One that is longer than its axis would run into the title.
-            length = max(self.size().width(), self.size().height())
+            length = self.size().height() if self.orientation == "left" else self.size().width()
             self.label.setOpacity(float(self.label.boundingRect().width() <= length + 4 * GAP))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:

@@ -30,6 +30,7 @@ class ChartView(pg.GraphicsView):
         self.setCentralItem(item := ChartItem())
         item.vb.setMouseEnabled("x" in zooms, "y" in zooms)
         item.vb.sigRangeChangedManually.connect(self._on_range_changed_manually)
+        item.vb.sigResized.connect(self._on_plot_resized)
         self._line = pg.InfiniteLine()
         self._line.setZValue(2000)
         self._line.hide()
@@ -113,6 +114,9 @@ class ChartView(pg.GraphicsView):
             self.show_chart(self.chart)
         else:
             self.mousePressEvent(event)
+
+    def _on_plot_resized(self) -> None:
+        self.viewport().update()  # An axis that moves leaves the tips of its ticks behind.
 
     def _on_range_changed_manually(self) -> None:
         self._zoom = self._item.vb.viewRange()

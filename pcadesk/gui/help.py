@@ -1,25 +1,45 @@
 """The offline help pages, and the About box."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, qVersion
 from PySide6.QtGui import QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QWidget
 
 from pcadesk import __version__
 from pcadesk.files.resources import RESOURCES, SAMPLES
+from pcadesk.gui.actions import Actions, ActionSpec, Key
 from pcadesk.gui.controls import column, described, strip_icons
 from pcadesk.gui.theme import GAP
 
+# fmt: off
+PAGES = {
+    "images": ActionSpec("HelpImages", "help", "What &PCA Does to an Image",
+                         "The idea, in a screen or two", Key.HelpContents),
+    "numbers": ActionSpec("HelpNumbers", "help", "What the &Numbers Mean",
+                          "Variation kept, likeness and the rest"),
+    "noise": ActionSpec("HelpNoise", "help", "Noise and &Spectra",
+                        "Denoising, and images with many bands"),
+    "ellipses": ActionSpec("HelpEllipses", "help", "&Measuring Ellipses",
+                           "Finding objects, and which fit to use"),
+    "about": ActionSpec("About", "about", "&About PCA Desk", "The version, licence and credits"),
+}
+"""By their names in resources/help."""
+# fmt: on
 
-def show_help(parent: QWidget, page: str) -> None:
+
+def add_help_actions(actions: Actions, window: QWidget) -> None:
+    actions.add(PAGES.values())
+    for page, spec in PAGES.items():
+        actions.bind(spec.name, partial(_show, page, window))
+
+
+def _show(page: str, parent: QWidget) -> None:
     text = (RESOURCES / "help" / f"{page}.md").read_text("utf-8")
-    _Page(parent, "PCA Desk Help", text).show()
-
-
-def show_about(parent: QWidget) -> None:
-    text = (RESOURCES / "help" / "about.md").read_text("utf-8")
-    credits = (SAMPLES / "CREDITS.md").read_text("utf-8")
-    text = text.format(version=__version__, qt=qVersion()) + "\n#" + credits
-    _Page(parent, "About PCA Desk", text).show()
+    if page == "about":
+        credits = (SAMPLES / "CREDITS.md").read_text("utf-8")
+        text = text.format(version=__version__, qt=qVersion()) + "\n#" + credits
+    _Page(parent, "About PCA Desk" if page == "about" else "PCA Desk Help", text).show()
 
 
 class _Page(QDialog):

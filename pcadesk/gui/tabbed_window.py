@@ -13,7 +13,7 @@ from pcadesk.document.workspace import Workspace
 from pcadesk.gui.actions import ELLIPSE, IMAGES, Actions, ActionSpec, Key, menu_text
 from pcadesk.gui.controls import column, panel
 from pcadesk.gui.ellipse import EllipseTab
-from pcadesk.gui.help import show_about, show_help
+from pcadesk.gui.help import add_help_actions
 from pcadesk.gui.images.tab import ImagesTab
 from pcadesk.gui.notices import NoticeBar, StatusBar
 from pcadesk.model.app import AppModel
@@ -44,11 +44,6 @@ ACTIONS = (
     ActionSpec("ZoomOut", "zoom", "Zoom &Out", "See more", Key.ZoomOut),
     ActionSpec("ZoomFit", "zoom", "Show &All", "Zoom until everything is in view", "Ctrl+0",
                "scan"),
-    ActionSpec("HelpImages", "help", "What &PCA Does to an Image", "The idea, in a screen or two",
-               Key.HelpContents),
-    ActionSpec("HelpNumbers", "help", "What the &Numbers Mean", "Variance kept, PSNR and the rest"),
-    ActionSpec("HelpEllipses", "help", "Which &Ellipse Fit to Use", "What each fit assumes"),
-    ActionSpec("About", "about", "&About PCA Desk", "The version, the licence and credits"),
 )
 # fmt: on
 
@@ -60,6 +55,7 @@ class TabbedWindow(QMainWindow):
         app.setParent(self)
         self.commands = Actions(self)
         self.commands.add(ACTIONS)
+        add_help_actions(self.commands, self)
         self.images_tab = ImagesTab(app.images, self.commands)
         self.ellipse_tab = EllipseTab(app.ellipses, self.commands)
         self.tabs = QTabWidget()
@@ -84,10 +80,6 @@ class TabbedWindow(QMainWindow):
             "ZoomIn": lambda: self.current_tab.zoom_by(_ZOOM_STEP),
             "ZoomOut": lambda: self.current_tab.zoom_by(1 / _ZOOM_STEP),
             "ZoomFit": lambda: self.current_tab.zoom_fit(),
-            "HelpImages": partial(show_help, self, "images"),
-            "HelpNumbers": partial(show_help, self, "numbers"),
-            "HelpEllipses": partial(show_help, self, "ellipses"),
-            "About": partial(show_about, self),
         }
         for name, handler in handlers.items():
             self.commands.bind(name, handler)

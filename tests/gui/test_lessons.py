@@ -1,9 +1,11 @@
 import re
 
 import pytest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDialog, QPushButton, QTextBrowser
 from shiboken6 import isValid
 
+from pcadesk.gui.help import PAGES
 from pcadesk.gui.lessons import Lesson
 from pcadesk.gui.main_window import LESSONS
 from pcadesk.model.settings import home
@@ -51,3 +53,16 @@ def test_the_lessons_are_offered_until_one_is_taken(start):
     assert first.lesson_window.isVisible()
     assert first.close()
     assert not any("lesson" in text for text in texts(start()))
+
+
+def test_the_help_pages_open_and_name_only_commands_that_exist(window):
+    commands = {re.sub("[&…]", "", each.text()) for each in window.findChildren(QAction)}
+    for spec in PAGES.values():
+        trigger(window, f"action{spec.name}")
+        page = next(each for each in window.findChildren(QDialog) if each.isVisible())
+        text = " ".join(page.findChild(QTextBrowser).toMarkdown().split())
+        assert text.startswith("# ")
+        for path in re.findall(r"\*\*[^*]+? › ([^*]+)\*\*", text):
+            for name in path.split(" › "):
+                assert any(each.startswith(name) for each in commands), name
+        page.close()

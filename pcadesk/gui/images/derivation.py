@@ -45,7 +45,7 @@ class Derivation(QTextBrowser):
             f"{_table(eigen, '{:.3f}', stress_first=True)}"
             f"<p style='color: {colours().faint}'>{remark}</p>"
         )
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("−0.000 " * (x.shape[1] + 2)))
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("−0.000  " * (x.shape[1] + 2)))
 
 
 def _remark(analysis: Analysis, mean: Array) -> str:

@@ -34,21 +34,22 @@ _RUNGS = 1, 2, 5, 10, 20, 50, 100, 200, 500
 _MOST_ENTRIES, _MOST_COLUMNS = 24, 8
 _MOST_HEIGHT = 540
 """Of the pictures and their captions together, so that a figure suits a slide."""
+_Text = Callable[[], str]
+"""Text that takes long to work out, and so is asked for on the worker."""
 
 
 @dataclass(frozen=True)
 class _Cell:
     picture: PanelPicture
-    remark: Callable[[], str] = str
-    """Gives the two lines under the caption. It is called on the worker."""
+    remark: _Text | None = None
+    """Two lines under the caption."""
 
 
 def comparison_figure(model: ImagesModel) -> Figure | None:
     scene, view, analysis = captions.scene_of(model), model.view, model.pca.analysis
     if scene is None:
         return None
-    title = ""
-    footer: Callable[[], str] = str
+    title, footer = "", None
     if model.denoising.strength is not None:
         footer = partial(str, captions.denoising_sentence(model))
     elif analysis and scene.left and not view.shows_false_colour:
@@ -109,15 +110,15 @@ def _grid(
     scene: ImageScene,
     cells: Sequence[_Cell],
     title: str,
-    footer: Callable[[], str] = str,
+    footer: _Text | None = None,
     *,
     has_colour_bars: bool = False,
 ) -> Figure:
-    """Return pictures of one size in rows, each above its caption. `str` stands for no text."""
+    """Return pictures of one size in rows, each above its caption."""
     height, width = cells[0].picture.raster.size
     tall = height * scene.pixel_aspect
     has_bar = has_colour_bars and isinstance(cells[-1].picture.colouring, ColourScale)
-    lines = 1 + 1.6 * any(cell.remark is not str for cell in cells) + 1.5 * has_bar
+    lines = 1 + 1.6 * any(cell.remark for cell in cells) + 1.5 * has_bar
     # The fewest columns that are low enough, and that fill most of the last row.
     for across in range(1, min(len(cells), _MOST_COLUMNS) + 1):
         room = (_WIDTH - 2 * _MARGIN - (across - 1) * _GAP) / across
@@ -128,7 +129,7 @@ def _grid(
             break
     top = _MARGIN + bool(title) * 2 * _LINE
     bottom = top + rows * pitch
-    footer_height = (footer is not str) * 2 * _LINE
+    footer_height = bool(footer) * 2 * _LINE
 
     def draw(painter: QPainter, scale: float) -> None:
         _write(painter, QRectF(0, _MARGIN, _WIDTH, 2 * _LINE), title, size=1.25)
@@ -143,12 +144,14 @@ def _grid(
             draw_layer(painter, layer, place, box)
             line = QRectF(x, box.bottom() + 4, room, _LINE)
             _write(painter, line, cell.picture.caption)
-            _write(painter, line.adjusted(0, _LINE, 0, 2 * _LINE), cell.remark(), LIGHT.faint)
+            if cell.remark:
+                _write(painter, line.adjusted(0, _LINE, 0, 2 * _LINE), cell.remark(), LIGHT.faint)
             if has_bar and isinstance(colouring := cell.picture.colouring, ColourScale):
                 bar = QRectF(line.center().x() - 110, line.bottom(), 220, 1.5 * _LINE)
                 draw_colour_bar(painter, colouring, layer, bar)
-        box = QRectF(_MARGIN, bottom, _WIDTH - 2 * _MARGIN, footer_height)
-        _write(painter, box, footer(), LIGHT.faint)
+        if footer:
+            box = QRectF(_MARGIN, bottom, _WIDTH - 2 * _MARGIN, footer_height)
+            _write(painter, box, footer(), LIGHT.faint)
 
     return Figure(_WIDTH, math.ceil(bottom + max(footer_height, _MARGIN - _GAP)), draw)
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QSlider, QSpinBo
 
 from pcadesk.core import choose_k
 from pcadesk.document.denoising import STRENGTHS
+from pcadesk.document.image_set import AxisPositions
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import Slider, column, described, label, row, tool_button, tooltip
 from pcadesk.gui.images.captions import arithmetic, denoising_sentence, position_on, slider_sentence
@@ -193,15 +194,13 @@ class Scrubber(QWidget):
     def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
         self._view, self._play = model.view, actions["Play"]
-        self._images = described(Slider(0, 0), "Image shown", "Move through the images")
-        self._bands = described(Slider(0, 0), "Band shown", "Move through the bands")
-        self._image_name, self._band_name = label(faint=True), label(faint=True)
+        self._images = _Position("Image shown", "Move through the images")
+        self._bands = _Position("Band shown", "Move through the bands", "band ")
         self._timer = QTimer(self, interval=1000 // _FRAMES_A_SECOND)
-        parts = self._images, self._image_name, self._bands, self._band_name
-        self.setLayout(layout := row(tool_button(self._play), *parts))
+        self.setLayout(layout := row(tool_button(self._play), self._images, self._bands))
         layout.setContentsMargins(4, 2, GAP, 0)
-        self._images.valueChanged.connect(self._view.choose)
-        self._bands.valueChanged.connect(self._view.choose_band)
+        self._images.slider.valueChanged.connect(self._view.choose)
+        self._bands.slider.valueChanged.connect(self._view.choose_band)
         self._play.toggled.connect(self._on_play_toggled)
         self._timer.timeout.connect(self._on_timeout)
         self._view.images_changed.connect(self._on_images_changed)
@@ -224,41 +223,35 @@ class Scrubber(QWidget):
         self._play.setChecked(False)
         self._play.setEnabled(self._view.page_count > 1)
         self.setVisible(self._view.page_count > 1)
-        self._image_name.setMinimumWidth(0)
-        self._band_name.setMinimumWidth(0)
         self._on_view_changed()
 
     def _on_view_changed(self) -> None:
         view = self._view
-        if (images := view.images) is None:
-            return
-        for slider, name, noun, index, count, axis in (
-            (
-                self._images,
-                self._image_name,
-                "",
-                view.position,
-                len(images.names),
-                images.frame_axis,
-            ),
-            (
-                self._bands,
-                self._band_name,
-                "band ",
-                view.band or 0,
-                view.band_count,
-                images.band_axis,
-            ),
-        ):
-            with QSignalBlocker(slider):
-                slider.setMaximum(max(count - 1, 0))
-                slider.setValue(index)
-            where = f" · {position_on(axis, index)}" if axis and axis.unit else ""
-            name.setText(f"{noun}{index + 1:,} of {count:,}{where}")
-            # The label only grows, or the slider would jump under the pointer.
-            name.setMinimumWidth(max(name.minimumWidth(), name.sizeHint().width()))
-            slider.setVisible(count > 1)
-            name.setVisible(count > 1)
+        if images := view.images:
+            self._images.show_position(view.position, len(images.names), images.frame_axis)
+            self._bands.show_position(view.band or 0, view.band_count, images.band_axis)
+
+
+class _Position(QWidget):
+    """A slider along the images or the bands, and a label that says where it is."""
+
+    def __init__(self, name: str, tip: str, prefix: str = "") -> None:
+        super().__init__()
+        self.slider = described(Slider(0, 0), name, tip)
+        self._label, self._prefix = label(faint=True), prefix
+        self.setLayout(row(self.slider, self._label))
+
+    def show_position(self, index: int, count: int, axis: AxisPositions | None) -> None:
+        last = max(count - 1, 0)
+        # Along one axis the label only grows, or the slider would jump under the pointer.
+        width = self._label.minimumWidth() if last == self.slider.maximum() else 0
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(last)
+            self.slider.setValue(index)
+        where = f" · {position_on(axis, index)}" if axis and axis.unit else ""
+        self._label.setText(f"{self._prefix}{index + 1:,} of {count:,}{where}")
+        self._label.setMinimumWidth(max(width, self._label.sizeHint().width()))
+        self.setVisible(count > 1)
 
 
 class _LogSlider(Slider):

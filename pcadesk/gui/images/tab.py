@@ -174,23 +174,22 @@ class _Toolbar(QWidget):
     def __init__(self, model: ImagesModel, actions: Actions) -> None:
         super().__init__()
         self._view, self._contrast = model.view, ContrastButton()
-        icons = ["Open", "Save", "ZoomFit", "ZoomActual"]
-        steady = ["Wipe", "SideBySide", "Difference", "Crop", "Denoise"]
-        passing = ["Uncrop", "Back", "SwitchOff", "FalseColour", "Trace", "Scores", "Sum"]
-        buttons = {
-            name: tool_button(actions[name], with_text=name not in icons)
-            for name in icons + steady + passing
-        }
-        self._shrinking = [self._contrast, *(buttons[name] for name in steady[:4])]
-        for name in passing:
-            buttons[name].setVisible(actions[name].isEnabled())
-            actions[name].enabledChanged.connect(buttons[name].setVisible)
-        order = (
-            "Open Save | ZoomFit ZoomActual | Wipe SideBySide Difference | Contrast Crop Denoise"
+        files, zooms, comparisons, edits, passing = (
+            [tool_button(actions[name], with_text=with_text) for name in names]
+            for names, with_text in (
+                (("Open", "Save"), False),
+                (("ZoomFit", "ZoomActual"), False),
+                (("Wipe", "SideBySide", "Difference"), True),
+                (("Crop", "Denoise"), True),
+                (("Uncrop", "Back", "SwitchOff", "FalseColour", "Trace", "Scores", "Sum"), True),
+            )
         )
-        parts = buttons | {"Contrast": self._contrast}
-        left = [rule() if name == "|" else parts[name] for name in order.split()]
-        self._row = row(*left, None, *(buttons[name] for name in passing), margin=3, gap=2)
+        for button in passing:
+            button.setVisible(button.isEnabled())
+            button.defaultAction().enabledChanged.connect(button.setVisible)
+        self._shrinking = [*comparisons, self._contrast, edits[0]]
+        steady = *files, rule(), *zooms, rule(), *comparisons, rule(), self._contrast, *edits
+        self._row = row(*steady, None, *passing, margin=3, gap=2)
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
         self.setMinimumWidth(1)

@@ -128,7 +128,7 @@ class Gallery(Thumbnails):
         analysis = self._pca.analysis
         height, width = analysis.mean_image().size if analysis else (1, 1)
         count = analysis.count if analysis else 0
-        captions = f"{count} · 0.000%", self.caption(min(count, 1)), self.caption(count)
+        captions = f"{count} · 0.000%", self.caption(min(count, 1)), self.caption(min(count, 9))
         caption = max(map(self.fontMetrics().horizontalAdvance, captions))
         across = round(self._height * min(width / height / self._view.pixel_aspect, 2))
         self.room = QSize(max(caption * 9 // 10, across), self._height)

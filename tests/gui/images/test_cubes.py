@@ -45,6 +45,7 @@ def test_a_component_is_switched_off_in_the_gallery(window, cube, answers, tmp_p
     gallery = find(window, "gallery")
     QTest.mouseClick(gallery.viewport(), LEFT, pos=gallery.picture_box(2).topLeft() + QPoint(8, 8))
     settle(window)
+    assert captions(window)[1] == "Rebuilt, k = 3, without 2"
     expected = rebuilt(cube, [0, 2])
     assert shown_values(window)[..., 0] == pytest.approx(expected[..., BANDS // 2], abs=1e-3)
     assert exported(window, answers, tmp_path / "out.tif")[0] == pytest.approx(expected, abs=1e-3)
@@ -60,6 +61,9 @@ def test_false_colour_is_one_click_and_exports_as_shown(window, cube, answers, t
     for channel in range(3):
         assert np.corrcoef(shown[..., channel].ravel(), scores[:, channel])[0, 1] > 0.99
     assert np.array_equal(exported(window, answers, tmp_path / "false.png")[0], shown)
+    window.app.images.view.choose_band(2)
+    settle(window)
+    assert captions(window) == ["Original, band 3", "False colour"]
 
 
 def test_a_dragged_region_exports_as_a_mask(window, answers, tmp_path):
