@@ -1,7 +1,7 @@
 """`pcadesk eigenimages`: the mean, components, scores and spectrum of images, as files."""
 
 import argparse
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,23 +14,27 @@ from pcadesk.core import choose_k
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.display import Contrast
 from pcadesk.core.errors import InputError, cause_of
-from pcadesk.core.layouts import LAYOUTS, layout_for, layouts_for, parse_numbers, with_channels
+from pcadesk.core.layouts import (
+    LAYOUTS,
+    format_numbers,
+    layout_for,
+    layouts_for,
+    parse_numbers,
+    with_channels,
+)
 from pcadesk.core.outliers import find_outliers
 from pcadesk.core.preprocessing import SCALINGS
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.quality import rms_error
 from pcadesk.core.wording import count, decibels, number, percent
-from pcadesk.document.image_set import ImageSet, subset
+from pcadesk.document.image_set import ImageSet
 from pcadesk.document.images import Crop, Exclusion, Recipe, analyse
-from pcadesk.files import results
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
 from pcadesk.files.images import read_for_projection
+from pcadesk.files.results import Results, lazy_subset, rebuilt_dtype, write_rebuilt
 
 DEFAULT_K = 50
-_FILES = ("gallery.png", "eigenimages.tif", "spectrum.csv")
-_IMAGE_FILES = ("mean.tif", "scores.csv")
-_PIXEL_FILES = ("mean.csv", "loadings.csv", "false-colour.png")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -94,12 +98,11 @@ def run(arguments: argparse.Namespace) -> None:
             others, change = read_for_projection(arguments.project, source, recipe.crop, progress)
     if change:
         print_note(change)
-    per_pixel = LAYOUTS[layout_for(images.pixels.shape, recipe.layout)].per_pixel
-    names = (*_FILES, *(_PIXEL_FILES if per_pixel else _IMAGE_FILES))
-    outputs = {name: arguments.output / name for name in names}
+    files = _files(LAYOUTS[layout_for(images.pixels.shape, recipe.layout)].per_pixel)
+    outputs = {arguments.output / name: write for name, write in files.items()}
     inputs = source.files + (others.files if others else ())
-    refuse_overwriting_any(filter(None, [*outputs.values(), arguments.rebuilt]), inputs)
-    if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs.values()):
+    refuse_overwriting_any(filter(None, [*outputs, arguments.rebuilt]), inputs)
+    if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs):
         raise InputError(f"{arguments.rebuilt} is one of the results, so choose another --rebuilt.")
 
     with progress_line("Decomposing") as progress:
@@ -109,8 +112,8 @@ def run(arguments: argparse.Namespace) -> None:
             found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
             outliers = analysis.included[found.flagged].tolist()
     if analysis.float_dtype != np.float32:  # The values lie beyond what a TIFF can hold.
-        outputs = {name: arguments.output / name.replace(".tif", ".npy") for name in names}
-        refuse_overwriting_any(outputs.values(), inputs)
+        outputs = {arguments.output / name.replace(".tif", ".npy"): files[name] for name in files}
+        refuse_overwriting_any(outputs, inputs)
     noise = ""
     with progress_line("Writing") as progress:
         shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis
@@ -119,8 +122,9 @@ def run(arguments: argparse.Namespace) -> None:
             noise = _write_denoised(arguments, images, analysis, progress)
         elif path := arguments.rebuilt:
             depth = arguments.source_depth
-            results.write_rebuilt(path, others or images, shown, k, progress, source_depth=depth)
-        _write(outputs, others or images, shown, k)
+            write_rebuilt(path, others or images, shown, k, progress, source_depth=depth)
+        for path, write in outputs.items():
+            write(Results(others or images, shown, k), path)
     if noise and not arguments.json:
         print(noise)
     _report(arguments, images, analysis, shown, k, outliers)
@@ -192,36 +196,41 @@ def _write_denoised(
     from pcadesk.document.denoising import denoise
     from pcadesk.files.denoised import write_denoised
 
-    path, images = arguments.rebuilt, subset(images, analysis.included.tolist())
-    denoised = denoise(images, scratch=arguments.output, progress=subprogress(progress, 0, 0.9))
-    if arguments.source_depth or path.suffix.lower() not in results.FLOAT_SUFFIXES:
-        images = replace(images, history=(*images.history, f"Denoised. {denoised.summary}"))
-        results.write_values(path, images, denoised.pixels, images.pixels.dtype)
-    else:
-        write_denoised(path, images, denoised, subprogress(progress, 0.9, 1))
+    kept, depth = analysis.included, arguments.source_depth
+    finding, writing = subprogress(progress, 0, 0.9), subprogress(progress, 0.9, 1)
+    denoised = denoise(images, frames=kept, scratch=arguments.output, progress=finding)
+    write_denoised(arguments.rebuilt, lazy_subset(images, kept), denoised, writing, depth)
     return denoised.summary
 
 
-def _write(outputs: dict[str, Path], images: ImageSet, analysis: Analysis, k: int) -> None:
-    for name, path in outputs.items():
-        match name:
-            case "gallery.png":
-                contrast = Contrast.automatic(images.pixels, images.no_data)
-                write_contact_sheet(path, analysis, k, contrast)
-            case "eigenimages.tif" if analysis.is_on(k).any():
-                results.write_eigenimages(path, images, analysis, k)
-            case "eigenimages.tif":  # It would be empty, and an earlier run's would pass for it.
-                path.unlink(missing_ok=True)
-            case "spectrum.csv":
-                results.write_spectrum(path, analysis, k)
-            case "mean.tif" | "mean.csv":
-                results.write_mean(path, images, analysis)
-            case "scores.csv":
-                results.write_scores(path, images, analysis, k)
-            case "loadings.csv":
-                results.write_loadings(path, images, analysis, k)
-            case "false-colour.png":
-                results.write_false_colour(path, images, analysis)
+def _files(per_pixel: bool) -> dict[str, Callable[[Results, Path], None]]:
+    """Return the names of the results, and what writes each."""
+    files: dict[str, Callable[[Results, Path], None]] = {
+        "gallery.png": _write_gallery,
+        "eigenimages.tif": _write_eigenimages,
+        "spectrum.csv": Results.write_spectrum,
+        "mean.csv" if per_pixel else "mean.tif": Results.write_mean,
+    }
+    if not per_pixel:
+        return files | {"scores.csv": Results.write_scores}
+    files["loadings.csv"] = Results.write_loadings
+    return files | {"false-colour.png": Results.write_false_colour}
+
+
+def _write_gallery(results: Results, path: Path) -> None:
+    images, analysis = results.images, results.analysis
+    # Maps have colour scales of their own.
+    contrast = (
+        Contrast() if analysis.per_pixel else Contrast.automatic(images.pixels, images.no_data)
+    )
+    write_contact_sheet(path, analysis, results.k, contrast)
+
+
+def _write_eigenimages(results: Results, path: Path) -> None:
+    if results.analysis.kept(results.k):
+        results.write_eigenimages(path)
+    else:  # It would be empty, and an earlier run's would pass for it.
+        path.unlink(missing_ok=True)
 
 
 def _report(
@@ -234,7 +243,7 @@ def _report(
 ) -> None:
     """Print what the fit found. The error is that of `shown`: the projected images, if any."""
     suffix = arguments.rebuilt.suffix if arguments.rebuilt else ".tif"
-    dtype = results.rebuilt_dtype(shown, suffix, arguments.source_depth)
+    dtype = rebuilt_dtype(shown, suffix, arguments.source_depth)
     is_measured = arguments.rebuilt or arguments.project or analysis.missing
     psnr = shown.psnr(k, dtype=dtype) if is_measured else analysis.estimated_psnr(k)
     error, kept, is_on = rms_error(psnr, shown.peak), analysis.pca.leading(k), analysis.is_on(k)
@@ -261,7 +270,9 @@ def _report(
         return
     samples = count(len(analysis.included), "image")
     samples = count(analysis.shape[0], "pixel") if analysis.per_pixel else samples
-    print(f"{samples}: k = {k} keeps {percent(analysis.running_shares[k])} of the variance.")
+    off = format_numbers(np.flatnonzero(~is_on))
+    chosen = f"k = {k}, without {off}," if off else f"k = {k}"
+    print(f"{samples}: {chosen} keeps {percent(analysis.running_shares[k])} of the variance.")
     if error and not arguments.denoise:
         print(f"The RMS error is {number(error)}, and the PSNR {decibels(psnr)}.")
     for position in outliers:

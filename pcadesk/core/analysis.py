@@ -17,6 +17,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import blocks_in, is_cube, with_channels
 from pcadesk.core.lazy import spans_of
 from pcadesk.core.pca import PCA, decompose
+from pcadesk.core.precision import float_dtype_for
 from pcadesk.core.preprocessing import DataMatrix, cut, keep_missing
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.rasters import Basis, Mix, Patch, Pixels, Raster, Sum
@@ -80,10 +81,10 @@ class Analysis:
             return self.pixels.dtype.newbyteorder("=")
         return self.float_dtype
 
-    @property
+    @cached_property
     def float_dtype(self) -> np.dtype[Any]:
-        """float32, unless the values lie beyond it."""
-        return np.dtype(np.float32 if self.peak == 0 or 1e-30 < self.peak < 1e30 else np.float64)
+        """float32, unless the values lie beyond its digits or its range."""
+        return float_dtype_for(self.pixels, self.matrix.no_data)
 
     # The components.
 
@@ -119,6 +120,10 @@ class Analysis:
         """Say of each of the first k components whether it is switched on."""
         return np.isin(np.arange(k), list(self.switched_off), invert=True)
 
+    def kept(self, k: int) -> list[int]:
+        """Return the indices of those of the first k components that are switched on."""
+        return np.flatnonzero(self.is_on(k)).tolist()
+
     def is_exact(self, k: int) -> bool:
         return self.pca.complete and k >= self.count and bool(self.is_on(self.count).all())
 
@@ -150,7 +155,7 @@ class Analysis:
     def values_stored(self, k: int) -> int:
         """Return k(n + d), plus d for the mean. Storage pays while that is below `size`."""
         n, d = self.shape
-        return int(self.is_on(k).sum()) * (n + d) + d * self.pca.centred
+        return len(self.kept(k)) * (n + d) + d * self.pca.centred
 
     @property
     def break_even(self) -> int:
@@ -251,12 +256,19 @@ class Analysis:
         rows = np.arange(math.prod(grid.shape[:-3]))
         matrix = DataMatrix(images, own.layout, frames, grid, rows, own.used, no_data)
         scale, mean = 1 if own.scale is None else own.scale, self.pca.mean.reshape(own.used.shape)
-        scores, missing = np.empty((len(rows), self.count), self.pca.scores.dtype), 0
+        scores = np.empty((len(rows), self.count), self.pca.scores.dtype)
+        missing = np.empty(len(rows), np.intp)
         for span in spans_of(matrix.stored):
             known = matrix.is_known(stored := matrix.stored[span])
             scores[span] = self.pca.project(np.where(known, stored / scale, mean))
-            missing += int((own.used & ~known).sum())
-        matrix = replace(matrix, missing=missing, scale=own.scale, norm=own.norm)
+            missing[span] = (own.used & ~known).sum(axis=(1, 2, 3))
+        if self.per_pixel and (no_values := missing == self.shape[1]).any():
+            rows, scores = rows[~no_values], scores[~no_values]
+        if not len(rows):
+            raise InputError("Every value of what is projected is missing.")
+        matrix = replace(
+            matrix, rows=rows, missing=int(missing.sum()), scale=own.scale, norm=own.norm
+        )
         pca = replace(self.pca, scores=scores, spectrum=None)
         return replace(self, pixels=pixels, matrix=matrix, pca=pca, is_projection=True)
 
@@ -337,7 +349,7 @@ class Analysis:
     def false_colour(self) -> Array:
         """Return the first three maps that are switched on as red, green and blue (h, w, 3)."""
         maps = np.full((*self.pixels.shape[1:3], 3), np.nan, self.maps.dtype)
-        indices = np.flatnonzero(self.is_on(self.count))[:3]
+        indices = self.kept(self.count)[:3]
         maps[..., : len(indices)] = self.maps[..., indices]
         low, high = value_limits(sample_values(maps[None]), 1)
         return Contrast(tuple(low), tuple(high)).colours(maps)

@@ -52,6 +52,14 @@ class LazyArray:
         return np.asarray(self).reshape(*shape)
 
 
+def take_lazily(array: Array, positions: Array) -> Any:
+    """Return `array[positions]` for rising positions, without a copy."""
+    if len(positions) == len(array):
+        return array
+    shape = len(positions), *array.shape[1:]
+    return LazyArray(shape, array.dtype, lambda some, lines: array[positions[some], lines])
+
+
 def spans_of(array: Array | LazyArray, progress: Progress = silent) -> Iterator[slice]:
     """Yield slices of the first axis that each take a few megabytes."""
     step = max(1, _VALUES_AT_ONCE // max(1, math.prod(array.shape[1:])))

@@ -23,12 +23,6 @@ class Region:
     left: int
     right: int
 
-    def within(self, height: int, width: int) -> "Region | None":
-        """Return the part of it that lies in an image of this size."""
-        top, bottom = max(self.top, 0), min(self.bottom, height)
-        left, right = max(self.left, 0), min(self.right, width)
-        return Region(top, bottom, left, right) if top < bottom and left < right else None
-
 
 @dataclass(frozen=True)
 class Lasso:
@@ -88,7 +82,7 @@ def density_of(
     analysis: Analysis, components: tuple[int, int], selection: Selection | None
 ) -> Density:
     scores = analysis.scores_on(components)
-    bins = int(np.clip(len(scores) ** 0.5, 100, 240))
+    bins = int(np.clip(20 * len(scores) ** 0.18, 40, 240))
     cells, limits = np.zeros(len(scores), np.intp), []
     for values in scores.T[::-1]:
         low, high = float(values.min()), float(values.max())
@@ -125,11 +119,12 @@ def traces_of(
     denoised: Array | None = None,
     progress: Progress = silent,
 ) -> Traces:
-    mask, matrix = mask_of(analysis, selection), analysis.matrix
-    original = _mean_in(mask, matrix.pixels, matrix.no_data, progress)
+    """Compare the selection with the denoised images, if given, or else with the rebuilt ones."""
+    mask, no_data = mask_of(analysis, selection), analysis.matrix.no_data
+    original = _mean_in(mask, analysis.matrix.pixels, no_data, progress)
     if denoised is None:
         return Traces(selection, int(mask.sum()), original, analysis.rebuilt_mean(k, mask), k)
-    processed = _mean_in(mask, with_channels(denoised), matrix.no_data, progress)
+    processed = _mean_in(mask, with_channels(denoised), no_data, progress)
     return Traces(selection, int(mask.sum()), original, processed, None)
 
 

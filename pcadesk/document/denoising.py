@@ -15,6 +15,7 @@ from pcadesk.core.denoising import NoiseModel, estimate_noise
 from pcadesk.core.denoising.blocks import denoise_blocks
 from pcadesk.core.denoising.noise_model import as_floats
 from pcadesk.core.errors import InputError, cause_of
+from pcadesk.core.lazy import take_lazily
 from pcadesk.core.precision import float_dtype_for
 from pcadesk.core.progress import Progress, silent, subprogress
 from pcadesk.core.wording import count
@@ -56,6 +57,7 @@ def denoise(
     images: ImageSet | ArrayLike,
     strength: float = 1.0,
     *,
+    frames: Array | None = None,
     scratch: Path | None = None,
     progress: Progress = silent,
 ) -> Denoised:
@@ -63,9 +65,12 @@ def denoise(
 
     `images` is an `ImageSet`, or an array (n, h, w) or (n, h, w, c) of any real type. `strength`
     multiplies the noise's σ. A result past 2 GiB is mapped from a temporary file, which is in the
-    folder `scratch` if one is given.
+    folder `scratch` if one is given. With `frames`, only the images at these rising positions are
+    read and returned.
     """
-    *_, last = denoise_in_steps(images, strength, None, scratch=scratch, progress=progress)
+    *_, last = denoise_in_steps(
+        images, strength, None, frames=frames, scratch=scratch, progress=progress
+    )
     return last
 
 
@@ -74,6 +79,7 @@ def denoise_in_steps(
     strength: float = 1.0,
     first: int | None = 0,
     *,
+    frames: Array | None = None,
     scratch: Path | None = None,
     progress: Progress = silent,
 ) -> Iterator[Denoised]:
@@ -91,6 +97,8 @@ def denoise_in_steps(
             "subtract their offset or rescale them."
         )
     pixels = _without_repeated_channels(given)
+    if frames is not None:
+        given, pixels = take_lazily(given, frames), take_lazily(pixels, frames)
     noise = estimate_noise(pixels, no_data)
     out, order = _empty_result(given.shape, scratch), np.arange(len(given))
     if first is not None:

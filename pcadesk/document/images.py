@@ -176,7 +176,7 @@ class Variables:
 
     label: str
     positions: Array
-    """On the file's own axis, or else numbered from 1."""
+    """On the file's own axis, or else integers from 1."""
     channels: int
     """How many values a pixel has at each position."""
 
@@ -185,8 +185,10 @@ class Variables:
         n, _, _, channels = with_channels(images.pixels).shape
         noun, axis = ("Image", images.frame_axis) if n > 1 else ("Band", images.band_axis)
         size, each = (n, channels) if n > 1 else (channels, 1)
-        if axis is None:
-            return cls(noun, np.arange(1, size + 1), each)
+        numbers = np.arange(1, size + 1)
+        if axis is None or (not axis.unit and np.array_equal(axis.positions, numbers)):
+            return cls(noun, numbers, each)
         quantities = (name for name, units in _QUANTITIES.items() if axis.unit in units)
         name = next(quantities, "Wavelength" if n == 1 and axis.unit in _LENGTHS else "Position")
-        return cls(f"{name} ({axis.unit})" if axis.unit else name, np.array(axis.positions), each)
+        label = f"{name} ({axis.unit})" if axis.unit else f"{noun} position"
+        return cls(label, np.array(axis.positions, float), each)

@@ -10,7 +10,7 @@ from pcadesk.core import gallery
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.display import Contrast
 from pcadesk.core.progress import Progress, silent
-from pcadesk.document.image_set import ImageSet
+from pcadesk.document.image_set import FIGURE_HISTORY, ImageSet
 from pcadesk.files.images import write_images
 
 MOST_EIGENIMAGES = 399
@@ -39,5 +39,4 @@ def write_contact_sheet(
         sheet.paste(framed, (middle - size[0] // 2, top))
         text = gallery.caption(analysis, position)
         pen.text((middle, top + size[1] + 6), text, "black", font, anchor="ma")
-    history = ("The mean and the eigenimages, with their shares of the variance.",)
-    write_images(ImageSet(np.asarray(sheet)[None], (path.name,), history=history), path)
+    write_images(ImageSet(np.asarray(sheet)[None], (path.name,), history=FIGURE_HISTORY), path)

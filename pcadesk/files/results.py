@@ -1,7 +1,6 @@
 """The results of a decomposition as files, the same from the window and the command line."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,16 @@ from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
 from pcadesk.core.layouts import format_numbers
-from pcadesk.core.lazy import spans_of
+from pcadesk.core.lazy import spans_of, take_lazily
 from pcadesk.core.preprocessing import keep_missing
 from pcadesk.core.progress import Progress, silent
 from pcadesk.core.quality import round_for
 from pcadesk.core.rasters import Raster, whole
+from pcadesk.core.selection import Selection, mask_of, traces_of
 from pcadesk.document.image_set import ImageSet, derived, subset
 from pcadesk.document.images import Variables
 from pcadesk.files.images import write_blocks, write_images
+from pcadesk.files.images.lazy import opaque
 from pcadesk.files.spreadsheet import table_text, write_csv, write_table
 
 FLOAT_SUFFIXES = (".tif", ".tiff", ".npy")
@@ -41,13 +42,9 @@ def write_rebuilt(
     source_depth: bool = False,
 ) -> None:
     """Write the included images as k components rebuild them, with all that describes them."""
-    dtype, pixels = rebuilt_dtype(analysis, path.suffix, source_depth), analysis.pixels
-    like = subset(replace(images, pixels=pixels[:, :0]), analysis.included.tolist())
-    shape = len(like.names), *pixels.shape[1:]
-    like = _with_pixels(
-        _recorded(like, f"Rebuilt from {_kept(analysis, k)}."),
-        np.broadcast_to(np.zeros((), dtype), shape),
-    )
+    dtype = rebuilt_dtype(analysis, path.suffix, source_depth)
+    like = lazy_subset(replace(images, pixels=analysis.pixels), analysis.included)
+    like = _rebuilt_like(like, dtype, _in_words(analysis, k))
     write_blocks(like, analysis.rebuilt_blocks(k, progress, dtype), path)
 
 
@@ -55,81 +52,117 @@ def write_picture(
     path: Path, image: ImageSet, analysis: Analysis, picture: Raster, progress: Progress = silent
 ) -> None:
     """Write a picture in place of one image. What is missing in that stays missing."""
+    dtype = rebuilt_dtype(analysis, path.suffix)
     values = whole(picture, np.dtype(np.float64), progress).reshape(image.pixels.shape)
-    write_values(
-        path,
-        _recorded(image, "Rebuilt from principal components."),
-        values,
-        rebuilt_dtype(analysis, path.suffix),
-    )
+    values = round_for(keep_missing(values, image.pixels, image.no_data, dtype).copy(), dtype)
+    write_blocks(_rebuilt_like(image, dtype, "principal components"), [values.astype(dtype)], path)
 
 
-def write_values(path: Path, images: ImageSet, values: Array, dtype: np.dtype[Any]) -> None:
-    """Write floats in place of the images, as this type. Missing values stay missing."""
-    values = keep_missing(values, images.pixels, images.no_data, dtype)
-    write_images(_with_pixels(images, round_for(values.copy(), dtype).astype(dtype)), path)
+def lazy_subset(images: ImageSet, positions: Array) -> ImageSet:
+    """Return `subset`, but with pixels that are read only as they are sliced."""
+    described = subset(replace(images, pixels=images.pixels[:, :0]), positions.tolist())
+    return replace(described, pixels=take_lazily(images.pixels, positions))
 
 
-def _with_pixels(images: ImageSet, pixels: Array) -> ImageSet:
-    """Among floats, a missing value is NaN and an opaque pixel has an alpha of 1."""
-    if pixels.dtype.kind != "f":
-        return replace(images, pixels=pixels)
-    if (alpha := images.alpha) is not None:
-        opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1
-        alpha = (alpha / opaque).astype(pixels.dtype)
-    return replace(images, pixels=pixels, alpha=alpha, no_data=None)
+@dataclass(frozen=True)
+class Results:
+    """Writes the first k components of an analysis, but for those that are switched off."""
 
+    images: ImageSet
+    analysis: Analysis
+    k: int
+    progress: Progress = silent
 
-def write_mean(path: Path, images: ImageSet, analysis: Analysis) -> None:
-    """Write the mean sample: as an image, or in the pixels layout as a table."""
-    if analysis.per_pixel:
-        _write_variables(path, images, ["mean"], [analysis.basis.mean])
-    else:
-        _write_pages(
-            path, _recorded(images, "The mean sample."), analysis, ["mean"], [analysis.basis.mean]
+    def write_mean(self, path: Path) -> None:
+        """Write the mean sample: as an image, or in the pixels layout as a table."""
+        mean = {"mean": self.analysis.basis.mean}
+        if self.analysis.per_pixel:
+            self._write_variables(path, mean)
+        else:
+            self._write_pages(path, mean, "The mean sample.")
+
+    def write_eigenimages(self, path: Path) -> None:
+        """Write a page a component. In the pixels layout, a page is the map of its scores."""
+        analysis, noun = self.analysis, self.analysis.matrix.layout.component_noun
+        if not self._components:
+            raise InputError(f"{path.name} would be empty, since no component is kept.")
+        pages = np.moveaxis(analysis.maps, 2, 0) if analysis.per_pixel else analysis.pca.eigenimages
+        named = {name: pages[index] for name, index in self._components.items()}
+        self._write_pages(path, named, f"{noun}s of {_in_words(analysis, self.k)}.")
+
+    def write_loadings(self, path: Path) -> None:
+        """Write the components of the pixels layout, a line a band. Excluded bands are empty."""
+        loadings = {name: self.analysis.loading(index) for name, index in self._components.items()}
+        self._write_variables(path, loadings)
+
+    def write_scores(self, path: Path) -> None:
+        """Write a line a sample, which starts with an image's name or a number from 1."""
+        matrix, scores, names = self.analysis.matrix, self.analysis.pca.scores, self.images.names
+        labels = (matrix.rows + 1).tolist()
+        if len(names) > 1:
+            cells = [[names[row]] for row in matrix.rows.tolist()]
+            labels = table_text([], cells).split("\n")[:-1]
+            if len(labels) > len(cells):  # A name has a line break.
+                labels = [table_text([], [cell])[:-1] for cell in cells]
+        parts = [table_text([matrix.layout.sample_noun, *self._components], [])]
+        indices = list(self._components.values())
+        for span in spans_of(scores[:, : self.k], self.progress):
+            parts += map("{}{}\n".format, labels[span], _as_cells(scores[span, indices]))
+        write_table(path, "".join(parts))
+
+    def write_spectrum(self, path: Path) -> None:
+        """Write a line a component. One that is switched off adds nothing to the running share."""
+        pca = self.analysis.pca
+        with np.errstate(over="ignore"):
+            columns = {
+                "component": np.arange(1, self.k + 1),
+                "singular_value": pca.singular_values,
+                "eigenvalue": pca.eigenvalues,
+                "explained_variance": pca.explained_variance,
+                "explained_variance_ratio": pca.explained_variance_ratio,
+                "cumulative_ratio": self.analysis.running_shares[1:],
+            }
+        _write_columns(path, {name: column[: self.k] for name, column in columns.items()})
+
+    def write_false_colour(self, path: Path) -> None:
+        images = _recorded(self.images, "Three principal components as red, green and blue.")
+        write_images(derived(images, self.analysis.false_colour()[None], ["false colour"]), path)
+
+    def write_mask(self, path: Path, selection: Selection) -> None:
+        """Write a selection as ImageJ's masks are: 255 inside it, and 0 elsewhere."""
+        images = _recorded(self.images, "A mask of selected pixels.")
+        mask = mask_of(self.analysis, selection)[None] * np.uint8(255)
+        write_images(derived(images, mask, ["mask"]), path)
+
+    def write_traces(self, path: Path, selection: Selection) -> None:
+        """Write the mean of the selected pixels in each band or image, as it is and rebuilt."""
+        traces = traces_of(self.analysis, self.k, selection, progress=self.progress)
+        self._write_variables(path, {"original": traces.original, "rebuilt": traces.processed})
+
+    @property
+    def _components(self) -> dict[str, int]:
+        return {f"PC{index + 1}": index for index in self.analysis.kept(self.k)}
+
+    def _write_pages(self, path: Path, pages: dict[str, Array], record: str) -> None:
+        dtype = self.analysis.float_dtype
+        shape = next(iter(pages.values())).shape[: self.images.pixels.ndim - 1]
+        like = derived(
+            _recorded(self.images, record), _blank((len(pages), *shape), dtype), [*pages]
         )
+        blocks = (np.asarray(page, dtype).reshape(1, *shape) for page in pages.values())
+        write_blocks(like, blocks, path, progress=self.progress)
+
+    def _write_variables(self, path: Path, columns: dict[str, Array]) -> None:
+        variables = Variables.of(self.images)
+        labels = {variables.label: variables.positions.repeat(variables.channels)}
+        if variables.channels > 1:
+            labels["channel"] = np.tile(np.arange(variables.channels) + 1, len(variables.positions))
+        _write_columns(path, labels | columns)
 
 
-def write_eigenimages(
-    path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
-) -> None:
-    """Write a page a component. In the pixels layout, a page is the map of its scores."""
-    indices, names = _components(analysis, k)
-    pages = (
-        analysis.maps[..., index] if analysis.per_pixel else analysis.pca.eigenimages[index]
-        for index in indices
-    )
-    images = _recorded(images, f"{analysis.matrix.layout.component_noun}s of {_kept(analysis, k)}.")
-    _write_pages(path, images, analysis, names, list(pages), progress)
-
-
-def write_loadings(path: Path, images: ImageSet, analysis: Analysis, k: int) -> None:
-    """Write the components of the pixels layout, a line a band. Excluded bands are empty."""
-    indices, names = _components(analysis, k)
-    _write_variables(path, images, names, map(analysis.loading, indices))
-
-
-def write_scores(
-    path: Path, images: ImageSet, analysis: Analysis, k: int, progress: Progress = silent
-) -> None:
-    """Write a line a sample: an image's name, a pixel's x and y from 0, or a number from 1."""
-    indices, names = _components(analysis, k)
-    rows, scores = analysis.matrix.rows, analysis.pca.scores
-    header = [analysis.matrix.layout.sample_noun]
-    if analysis.per_pixel:
-        header, width = ["x", "y"], analysis.pixels.shape[2]
-        labels = [f"{row % width},{row // width}" for row in rows.tolist()]
-    elif len(images.names) > 1:
-        cells = [[images.names[row]] for row in rows.tolist()]
-        labels = table_text([], cells).split("\n")[:-1]
-        if len(labels) > len(cells):  # A name has a line break.
-            labels = [table_text([], [cell])[:-1] for cell in cells]
-    else:
-        labels = (rows + 1).tolist()
-    parts = [table_text([*header, *names], [])]
-    for span in spans_of(scores[:, :k], progress):
-        parts += map("{}{}\n".format, labels[span], _as_cells(scores[span, indices]))
-    write_table(path, "".join(parts))
+def _write_columns(path: Path, columns: dict[str, Array]) -> None:
+    values = (column.ravel().tolist() for column in columns.values())
+    write_csv(path, list(columns), zip(*values, strict=True))
 
 
 def _as_cells(values: Array) -> list[str]:
@@ -148,31 +181,19 @@ def _as_cells(values: Array) -> list[str]:
     return [row.tobytes().translate(None, b"\0").decode() for row in rows]
 
 
-def write_spectrum(path: Path, analysis: Analysis, k: int) -> None:
-    """Write a line a component. One that is switched off adds nothing to the running share."""
-    pca = analysis.pca
-    with np.errstate(over="ignore"):
-        columns = {
-            "component": np.arange(1, k + 1),
-            "singular_value": pca.singular_values,
-            "eigenvalue": pca.eigenvalues,
-            "explained_variance": pca.explained_variance,
-            "explained_variance_ratio": pca.explained_variance_ratio,
-            "cumulative_ratio": analysis.running_shares[1:],
-        }
-    lines = zip(*(column[:k].tolist() for column in columns.values()), strict=True)
-    write_csv(path, list(columns), lines)
+def _rebuilt_like(images: ImageSet, dtype: np.dtype[Any], components: str) -> ImageSet:
+    """Among floats, a missing value is NaN and an opaque pixel has an alpha of 1."""
+    like = _recorded(images, f"Rebuilt from {components}.")
+    like = replace(like, pixels=_blank(images.pixels.shape, dtype), pcaz_bytes=None)
+    if dtype.kind != "f":
+        return like
+    if (alpha := images.alpha) is not None:
+        alpha = (alpha / opaque(alpha.dtype)).astype(dtype)
+    return replace(like, alpha=alpha, no_data=None)
 
 
-def write_false_colour(path: Path, images: ImageSet, analysis: Analysis) -> None:
-    images = _recorded(images, "Three principal components as red, green and blue.")
-    write_images(derived(images, analysis.false_colour()[None], ["false colour"]), path)
-
-
-def write_mask(path: Path, images: ImageSet, mask: Array) -> None:
-    """Write a selection (h, w) as ImageJ's masks are: 255 inside it, and 0 elsewhere."""
-    images = _recorded(images, "A mask of selected pixels.")
-    write_images(derived(images, mask[None] * np.uint8(255), ["mask"]), path)
+def _blank(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    return np.broadcast_to(np.zeros((), dtype), shape)
 
 
 def _recorded(images: ImageSet, sentence: str) -> ImageSet:
@@ -180,38 +201,5 @@ def _recorded(images: ImageSet, sentence: str) -> ImageSet:
     return replace(images, history=(*images.history, sentence))
 
 
-def _kept(analysis: Analysis, k: int) -> str:
-    return f"principal components {format_numbers(_components(analysis, k)[0]) or 'none'}"
-
-
-def _components(analysis: Analysis, k: int) -> tuple[list[int], list[str]]:
-    """Return the indices and the names of those of the first k that are switched on."""
-    indices = np.flatnonzero(analysis.is_on(k)).tolist()
-    return indices, [f"PC{index + 1}" for index in indices]
-
-
-def _write_pages(
-    path: Path,
-    images: ImageSet,
-    analysis: Analysis,
-    names: Sequence[str],
-    pages: Sequence[Array],
-    progress: Progress = silent,
-) -> None:
-    if not pages:
-        raise InputError(f"{path.name} would be empty, since no component is kept.")
-    shape = (1, *pages[0].shape)[: images.pixels.ndim]
-    like = np.broadcast_to(np.zeros((), analysis.float_dtype), (len(pages), *shape[1:]))
-    blocks = (page.astype(like.dtype).reshape(shape) for page in pages)
-    write_blocks(derived(images, like, names), blocks, path, progress=progress)
-
-
-def _write_variables(
-    path: Path, images: ImageSet, names: list[str], columns: Iterable[Array]
-) -> None:
-    variables = Variables.of(images)
-    labels = {variables.label: variables.positions.repeat(variables.channels)}
-    if variables.channels > 1:
-        labels["channel"] = np.tile(np.arange(variables.channels) + 1, len(variables.positions))
-    values = [column.ravel().tolist() for column in (*labels.values(), *columns)]
-    write_csv(path, [*labels, *names], zip(*values, strict=True))
+def _in_words(analysis: Analysis, k: int) -> str:
+    return f"principal components {format_numbers(analysis.kept(k)) or 'none'}"

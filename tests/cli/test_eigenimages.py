@@ -7,10 +7,10 @@ import tifffile
 from PIL import Image
 from sklearn.decomposition import PCA
 
-from pcadesk import decompose, read_images
+from pcadesk import decompose, denoise, read_images, write_images
 from pcadesk.cli import main
 from pcadesk.files.resources import SAMPLES
-from tests.analyses import low_rank_stack
+from tests.analyses import image_set, low_rank_stack
 
 
 @pytest.fixture
@@ -190,3 +190,32 @@ def test_the_error_of_a_projection_is_that_of_the_projected_images(run, tmp_path
     others = 2 * stack[30:].reshape(10, -1)
     errors = peer.inverse_transform(peer.transform(others)) - others
     assert result["rms_error"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-4)
+
+
+@pytest.mark.parametrize("depth", [[], ["--source-depth"]])
+def test_excluded_frames_take_no_part_in_denoising(run, tmp_path, depth):
+    stack = low_rank_stack().astype(np.uint16)
+    stack[7] = 60000
+    np.save(tmp_path / "in.npy", stack)
+    run(tmp_path / "in.npy", "--denoise", "--exclude", 8, "--rebuilt", tmp_path / "a.tif", *depth)
+    expected = denoise(np.delete(stack, 7, axis=0)).pixels
+    written = tifffile.imread(tmp_path / "a.tif")
+    assert written.dtype == (np.uint16 if depth else np.float32)
+    assert np.array_equal(written, np.rint(expected) if depth else expected)
+
+
+def test_no_data_pixels_of_a_projected_cube_are_nan_in_its_maps(run, tmp_path):
+    cube = np.moveaxis(low_rank_stack(8), 0, 2).astype(np.float32)
+    write_images(image_set(cube[None]), tmp_path / "own.tif")
+    expected = PCA(2).fit_transform(cube.reshape(-1, 8).astype(float)).reshape(12, 15, 2)
+    cube[3:5] = expected[3:5] = np.nan
+    write_images(image_set(cube[None]), tmp_path / "other.tif")
+    run(tmp_path / "own.tif", "-k", 2, "--project", tmp_path / "other.tif")
+    maps = np.moveaxis(tifffile.imread(tmp_path / "out" / "eigenimages.tif"), 0, 2)
+    assert np.allclose(maps, expected, atol=0.01, equal_nan=True)
+
+
+def test_a_small_signal_on_a_large_offset_is_not_flattened(run, tmp_path):
+    np.save(tmp_path / "in.npy", stack := 1e9 + np.random.default_rng(0).random((6, 8, 9)))
+    run(tmp_path / "in.npy", "--rebuilt", tmp_path / "a.npy")
+    assert np.allclose(np.load(tmp_path / "a.npy"), stack, rtol=0, atol=1e-5)

@@ -1,5 +1,6 @@
 """Denoising images of any size in overlapping blocks, so that time is linear and memory bounded."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -45,15 +46,20 @@ def denoise_blocks(
     If `pixels` has one channel, `out` may have several, which all get it.
     """
     by_channel = along_channels(pixels.shape)
-    stacks, results = as_planes(pixels, by_channel), as_planes(out, by_channel)
-    largest = _PICTURE_BLOCK if stacks.shape[1] <= FEW_PLANES else _STACK_BLOCK
-    blocks = overlapping_blocks(stacks.shape[1:], largest, _OVERLAP)
-    jobs = [(index, block) for index in range(len(stacks)) for block in blocks]
+    results = as_planes(out, by_channel)
+    stacks = len(pixels) if by_channel else math.prod(pixels.shape[3:])
+    largest = _PICTURE_BLOCK if results.shape[1] <= FEW_PLANES else _STACK_BLOCK
+    blocks = overlapping_blocks(results.shape[1:], largest, _OVERLAP)
+    jobs = [(index, block) for index in range(stacks) for block in blocks]
     if not by_channel:
         jobs.sort(key=lambda job: job[1].part[0].start)
     spikes = missing = 0
     for done, (index, block) in enumerate(jobs):
-        stored, result = stacks[index][block.part], results[index :: len(stacks)][:, *block.part]
+        planes, rows, columns = block.part
+        strip = pixels[slice(index, index + 1) if by_channel else planes, rows]  # It may be lazy.
+        strip = as_planes(strip[:, :, columns], by_channel)
+        stored = strip[0, planes] if by_channel else strip[index]
+        result = results[index::stacks][:, *block.part]
         values = as_floats(stored, no_data)
         gaps = np.isnan(values)
         channels = block.part[0] if by_channel else np.full(len(values), index)

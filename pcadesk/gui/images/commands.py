@@ -88,6 +88,8 @@ _EXPORTS = (
                "Save each component's share as CSV"),
     ActionSpec("ExportMask", "Export", "Selection as a &Mask…",
                "Save the selected pixels as white on black"),
+    ActionSpec("ExportTraces", "Export", "Selection's &Average…",
+               "Save the mean spectrum or trace of the selected pixels as CSV"),
 )
 """These are listed only where they apply."""
 # fmt: on
@@ -117,6 +119,7 @@ class Commands(QObject):
             "ExportScores": lambda: self._export(exports.scores, "scores", _CSV),
             "ExportSpectrum": lambda: self._export(exports.spectrum, "variance", _CSV),
             "ExportMask": lambda: self._export(exports.mask, "mask", tiff | {"PNG": _PNG}),
+            "ExportTraces": lambda: self._export(exports.traces, "selection", _CSV),
             "Compress": self._compress,
             "CopyImage": self._copy_image,
             "CopyPython": self._copy_python,
@@ -170,6 +173,7 @@ class Commands(QObject):
             "ExportLoadings": per_pixel,
             "ExportScores": not per_pixel,
             "ExportMask": per_pixel,
+            "ExportTraces": is_stack,
         }
         for name, applies in listed.items():
             actions[name].setVisible(applies)
@@ -179,6 +183,7 @@ class Commands(QObject):
             "ExportLadder ExportGallery": ready,
             "ExportEigenimages ExportLoadings": ready and pca.k > 0,
             "ExportMask": model.selection.mask is not None,
+            "ExportTraces": ready and model.selection.mask is not None and not view.projected,
             "Project": ready and view.can_project,
             "Crop Measure Denoise": pca.images is not None,
             "Wipe SideBySide Difference": view.entry is None and not view.shows_stored,

@@ -89,6 +89,10 @@ class ScorePlot(QWidget):
     def _components(self) -> tuple[int, int]:
         return self._axes[0].value() - 1, self._axes[1].value() - 1
 
+    @property
+    def _by_folder(self) -> bool:
+        return self._colouring.currentText() == "by folder"
+
     def _on_images_changed(self) -> None:
         for number, box in enumerate(self._axes, 1):
             with QSignalBlocker(box):
@@ -123,12 +127,14 @@ class ScorePlot(QWidget):
         elif not _is_dense(analysis):
             self._points = analysis.scores_on(self._components)
             x, y = (Axis(_label(analysis, index)) for index in self._components)
-            self.plot.show_chart(Chart(*_title(analysis), x, y, tuple(self._dots())))
+            title, term = _title(analysis)
+            term += ", a colour for each folder" * self._by_folder
+            self.plot.show_chart(Chart(title, term, x, y, tuple(self._dots())))
         self._highlight()
 
     def _dots(self) -> Iterator[Series]:
         points = self._points
-        if self._colouring.currentText() == "by folder":
+        if self._by_folder:
             folders: dict[str, int] = {}
             groups = np.array([folders.setdefault(name, len(folders)) for name in self._folders()])
             groups %= 4 * len(GROUPS)
@@ -211,7 +217,7 @@ class ScorePlot(QWidget):
 
     def _on_released(self) -> None:
         if len(self._lasso) in (1, 2):
-            self._selection.clear()
+            self._selection.select(None)
         self._lasso = []
 
     def _on_send_clicked(self) -> None:
@@ -245,8 +251,9 @@ def _density_image(density: Density, theme: Colours) -> Array:
     counts = density.counts
     image = np.empty((*counts.shape, 4), np.uint8)
     image[...] = QColor(theme.accent).getRgb()
-    if density.selected is not None:
-        image[density.selected > 0] = QColor(theme.contrast).getRgb()
     strength = np.log(np.maximum(counts, 1)) / np.log(max(counts.max(), 2))
     image[..., 3] = np.where(counts > 0, 95 + 160 * strength**0.8, 0)
+    if density.selected is not None:  # Even one selected pixel must stand out.
+        image[..., 3] //= 2
+        image[density.selected > 0] = QColor(theme.contrast).getRgb()
     return image

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from pcadesk.core.layouts import LAYOUTS, is_cube
+from pcadesk.core.layouts import LAYOUTS
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.figures import Figure
 from pcadesk.gui.images.derivation import Derivation, is_small_enough
@@ -15,6 +15,7 @@ from pcadesk.gui.images.trace import TracePlot
 from pcadesk.model.images.model import ImagesModel
 
 _CHOICES = ("Scores", "Sum", "Trace")
+_SHARED_HEIGHT = 340
 
 
 class ToolPane(QSplitter):
@@ -31,6 +32,7 @@ class ToolPane(QSplitter):
             "Derivation": lambda: Derivation(model.pca),
         }
         self._tools: dict[str, QWidget] = {}
+        self._chosen: list[str] = []
         self._shown: list[str] = []
         self._invites_trace = False
         for name in _CHOICES:
@@ -43,7 +45,7 @@ class ToolPane(QSplitter):
     def follows_pixels(self) -> bool:
         """Whether a plot shows the pixel that is pointed at, or a region."""
         per_pixel = LAYOUTS[self._model.pca.layout].per_pixel
-        return self._is_on("Trace") or (self._is_on("Scores") and per_pixel)
+        return "Trace" in self._chosen or ("Scores" in self._chosen and per_pixel)
 
     def figure(self) -> Figure | None:
         """Return the plot in view. Of two, it is the one that was clicked last."""
@@ -57,30 +59,37 @@ class ToolPane(QSplitter):
         plot.cloud_sent.connect(self.cloud_sent)
         return plot
 
-    def _is_on(self, name: str) -> bool:
-        return self._actions[name].isEnabled() and self._actions[name].isChecked()
-
     def _on_triggered(self, checked: bool) -> None:
-        """Scores and Trace can share the pane, but Sum needs all of it."""
+        """Scores and Trace can share a pane that is high enough, but Sum needs all of it."""
         is_sum = self.sender() is self._actions["Sum"]
-        for other in ("Scores", "Trace") if is_sum else ("Sum",):
-            self._actions[other].setChecked(self._actions[other].isChecked() and not checked)
-        self._model.view.show_picture()
+        is_low = (parent := self.parentWidget()) is not None and parent.height() < _SHARED_HEIGHT
+        for name in _CHOICES if is_sum or is_low else ("Sum",):
+            if checked and self._actions[name] is not self.sender():
+                self._actions[name].setChecked(False)
+        view = self._model.view
+        view.show_false_colour(view.shows_false_colour and not is_sum)
 
     def _on_changed(self) -> None:
         pca, view, actions = self._model.pca, self._model.view, self._actions
         denoises = self._model.denoising.strength is not None
-        has_samples = (pca.is_set or LAYOUTS[pca.layout].per_pixel) and not denoises
-        actions["Scores"].setEnabled(has_samples and pca.images is not None)
-        actions["Sum"].setEnabled(pca.images is not None and not denoises)
-        actions["Trace"].setEnabled(view.page_count > 1 and not view.projected)
-        invites_trace = denoises or bool(pca.images and is_cube(pca.images.pixels.shape))
+        per_pixel = LAYOUTS[pca.layout].per_pixel
+        has_samples = (pca.is_set or per_pixel) and not denoises
+        # The actions cannot say this, since Qt disables them while the other tab is in view.
+        applies = {
+            "Scores": has_samples and pca.images is not None,
+            "Sum": pca.images is not None and not denoises,
+            "Trace": view.page_count > 1 and not view.projected,
+        }
+        for name in _CHOICES:
+            actions[name].setEnabled(applies[name])
+        invites_trace = denoises or (applies["Trace"] and (per_pixel or view.pages_are_bands))
         if invites_trace != self._invites_trace:
             self._invites_trace = invites_trace
             actions["Trace"].setChecked(invites_trace)
             actions["Sum"].setChecked(actions["Sum"].isChecked() and not invites_trace)
 
-        shown = [name for name in _CHOICES if self._is_on(name)]
+        self._chosen = [name for name in _CHOICES if applies[name] and actions[name].isChecked()]
+        shown = [*self._chosen]
         is_small = is_small_enough(pca.analysis) if pca.analysis else "Derivation" in self._shown
         if not shown and is_small and not denoises:
             shown = ["Derivation"]

@@ -25,10 +25,15 @@ class TracePlot(ChartView):
         self._model, self._pca, self._view = model, model.pca, model.view
         self._subject: object = None
         self._variables: Variables | None = None
+        self._entry: int | None = None
+        self._selection = model.selection.selection
+        self._shows_entry = False
+        """Whether an entry of the gallery was chosen after the last selection was made."""
         self.pressed.connect(self._on_pressed)
         self.dragged.connect(self._on_pressed)
         model.view.changed.connect(self._on_changed)
         model.selection.traces_changed.connect(self._on_changed)
+        model.selection.changed.connect(self._on_selection_changed)
         model.denoising.changed.connect(self._on_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -44,29 +49,35 @@ class TracePlot(ChartView):
             choose = self._view.choose if self._pca.is_set else self._view.choose_band
             choose(int(np.abs(self._variables.positions - x).argmin()), keep_entry=True)
 
+    def _on_selection_changed(self) -> None:
+        if (selection := self._model.selection.selection) != self._selection:
+            self._selection, self._shows_entry = selection, selection is None
+            self._on_changed()
+
     def _on_changed(self) -> None:
+        if self._view.entry != self._entry:
+            self._entry, self._shows_entry = self._view.entry, True
         if not self.isVisible():
             return
         model, analysis, images = self._model, self._pca.analysis, self._pca.images
-        denoised = model.denoising.finished
-        model.selection.set_denoised(denoised.pixels if denoised else None)
-        traces, entry, band = model.selection.traces, self._view.entry, self._view.band
+        model.selection.set_denoised(model.denoising.finished)
+        traces, entry = model.selection.traces, self._entry if self._shows_entry else None
         denoises = model.denoising.strength is not None
-        if (subject := (analysis, traces, entry, band, denoises)) != self._subject:
+        if (subject := (analysis, traces, entry, self._view.band, denoises)) != self._subject:
             self._subject, self._variables = subject, Variables.of(images) if images else None
-            self.show_chart(self._chart(analysis, traces) if analysis else Chart())
+            self.show_chart(self._chart(analysis, entry, traces) if analysis else Chart())
         if self._variables and self._view.page_count > 1 and not self._view.projected:
             self.show_line(self._variables.positions[self._view.page])
         else:
             self.show_line(None)
 
-    def _chart(self, analysis: Analysis, traces: Traces | None) -> Chart:
+    def _chart(self, analysis: Analysis, entry: int | None, traces: Traces | None) -> Chart:
         assert self._variables is not None
-        variables, entry = self._variables, self._view.entry
+        variables = self._variables
         noun = "trace" if self._pca.is_set else "spectrum"
         excluded = self._pca.excluded if self._pca.is_set else self._pca.excluded_bands
         chart = Chart(
-            x=Axis(variables.label, whole="(" not in variables.label),
+            x=Axis(variables.label, whole=variables.positions.dtype.kind == "i"),
             y=Axis("Value"),
             shaded=_stretches(variables.positions, excluded),
         )
@@ -84,17 +95,16 @@ class TracePlot(ChartView):
             series = self._lines(analysis.basis.mean)
             return replace(chart, title=f"The average {noun}", term="mean", series=series)
         if traces is None:
-            note = "Point at a pixel of the picture, or drag a region."
-            return Chart("The values of one pixel", noun, note=note)
+            return Chart()
         denoises = self._model.denoising.strength is not None
         series = self._lines(traces.original, "Noisy" if denoises else "Original", faint=True)
         if denoises == (traces.k is None):  # Until denoising ends, there is nothing to compare.
             name = "Denoised" if denoises else f"Rebuilt, k = {traces.k:,}"
             series += self._lines(traces.processed, name)
-        title, term = f"Average of {count(traces.pixel_count, 'pixel')}", noun
+        title = f"Average of {count(traces.pixel_count, 'pixel')}"
         if traces.pixel_count == 1 and isinstance(region := traces.selection, Region):
-            title, term = f"Pixel at x = {region.left}, y = {region.top}", noun
-        return replace(chart, title=title, term=term, series=series)
+            title = f"Pixel at x = {region.left}, y = {region.top}"
+        return replace(chart, title=title, term=noun, series=series)
 
     def _lines(self, values: Array, name: str = "", *, faint: bool = False) -> tuple[Series, ...]:
         """Return a line for each channel that is in view."""

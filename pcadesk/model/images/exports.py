@@ -1,22 +1,19 @@
 """The exports of the Images tab. Each is a job on frozen values, in the queue of writes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pcadesk.core.analysis import Analysis
 from pcadesk.core.progress import Progress
-from pcadesk.core.selection import mask_of
 from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.document.python_script import python_script
-from pcadesk.files import results
+from pcadesk.files.results import Results, write_picture, write_rebuilt
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
 from pcadesk.model.images.view import ViewModel
 from pcadesk.model.writes import WriteQueue
-
-Writer = Callable[[ImageSet, Analysis, int, Progress], None]
 
 
 class Exports:
@@ -29,7 +26,7 @@ class Exports:
         writes: WriteQueue,
     ) -> None:
         self._source, self._pca, self._view, self._selection = source, pca, view, selection
-        self.writes = writes
+        self._writes = writes
 
     @property
     def ready(self) -> bool:
@@ -44,37 +41,38 @@ class Exports:
             self.rebuilt_set(path)
         elif original and picture and analysis:
             image = subset(original.images, [original.position])
-            self.writes.submit(path, partial(results.write_picture, path, image, analysis, picture))
+            self._writes.submit(path, partial(write_picture, path, image, analysis, picture))
 
     def rebuilt_set(self, path: Path, source_depth: bool = False) -> None:
-        writer = partial(results.write_rebuilt, path, source_depth=source_depth)
-        self._export(path, writer, self._view.projected)
-
-    def eigenimages(self, path: Path) -> None:
-        self._export(path, partial(results.write_eigenimages, path))
-
-    def scores(self, path: Path) -> None:
-        self._export(path, partial(results.write_scores, path), self._view.projected)
-
-    def loadings(self, path: Path) -> None:
-        self._export(path, lambda *values: results.write_loadings(path, *values[:3]))
-
-    def false_colour(self, path: Path) -> None:
-        self._export(path, lambda *values: results.write_false_colour(path, *values[:2]))
-
-    def mask(self, path: Path) -> None:
-        if chosen := self._selection.selection:
-            self._export(
-                path,
-                lambda images, analysis, *_: results.write_mask(
-                    path, images, mask_of(analysis, chosen)
-                ),
+        def write(of: Results, path: Path) -> None:
+            write_rebuilt(
+                path, of.images, of.analysis, of.k, of.progress, source_depth=source_depth
             )
 
+        self._export(path, write, self._view.projected)
+
+    def eigenimages(self, path: Path) -> None:
+        self._export(path, Results.write_eigenimages)
+
+    def scores(self, path: Path) -> None:
+        self._export(path, Results.write_scores, self._view.projected)
+
+    def loadings(self, path: Path) -> None:
+        self._export(path, Results.write_loadings)
+
+    def false_colour(self, path: Path) -> None:
+        self._export(path, Results.write_false_colour)
+
+    def mask(self, path: Path) -> None:
+        if selection := self._selection.selection:
+            self._export(path, partial(Results.write_mask, selection=selection))
+
+    def traces(self, path: Path) -> None:
+        if selection := self._selection.selection:
+            self._export(path, partial(Results.write_traces, selection=selection))
+
     def spectrum(self, path: Path) -> None:
-        self._export(
-            path, lambda _, analysis, *__: results.write_spectrum(path, analysis, analysis.count)
-        )
+        self._export(path, lambda of, path: replace(of, k=of.analysis.count).write_spectrum(path))
 
     def python(self) -> str:
         pca = self._pca
@@ -82,7 +80,9 @@ class Exports:
             return ""
         return python_script(pca.state, pca.images, pca.analysis, pca.k)
 
-    def _export(self, path: Path, writer: Writer, others: ImageSet | None = None) -> None:
+    def _export(
+        self, path: Path, write: Callable[[Results, Path], None], others: ImageSet | None = None
+    ) -> None:
         """Write results of the images, or of `others` as the components see them."""
         images, analysis, k = self._pca.images, self._pca.analysis, self._pca.k_at_hand
         if images is None or analysis is None:
@@ -90,6 +90,6 @@ class Exports:
 
         def work(progress: Progress) -> None:
             shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis
-            writer(others or images, shown, k, progress)
+            write(Results(others or images, shown, k, progress), path)
 
-        self.writes.submit(path, work)
+        self._writes.submit(path, work)

@@ -26,6 +26,8 @@ FIRST_COMPONENTS = 50
 """What a large input gets first, so that the slider works while the rest are computed."""
 BUDGET = 1 << 30
 """More components are computed in the background, until they and their scores take this much."""
+MAPS_BUDGET = 1 << 27
+"""The same in the pixels layout, where all the maps would take more memory than the cube."""
 STARTING_SHARE = 0.95
 
 Rule = Callable[[Analysis, Progress], tuple[Analysis, int]]
@@ -254,7 +256,8 @@ class PcaModel(QObject):
         """Start on the next step of components, unless enough are on their way."""
         if (analysis := self.analysis) is None or analysis.pca.complete:
             return
-        wanted = BUDGET // (sum(analysis.shape) * analysis.pca.components.itemsize)
+        budget = MAPS_BUDGET if analysis.per_pixel else BUDGET
+        wanted = budget // (sum(analysis.shape) * analysis.pca.components.itemsize)
         if analysis.max_rank > 4000 and analysis.count < 256:
             wanted = min(wanted, 256)  # All of them take long, and few people go past these.
         coming = self._more.request[1] if self._more.request else 0

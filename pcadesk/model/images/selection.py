@@ -3,8 +3,6 @@
 A selection is a way of looking, like the zoom, so it is not in the workspace.
 """
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
@@ -20,16 +18,10 @@ from pcadesk.core.selection import (
     mask_of,
     traces_of,
 )
+from pcadesk.document.denoising import Denoised
 from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.worker import Policy, Worker
-
-
-@dataclass(frozen=True, eq=False)
-class _Held:
-    """Lets a request hold an array, and still be compared."""
-
-    array: Array | None = None
 
 
 class SelectionModel(QObject):
@@ -44,8 +36,8 @@ class SelectionModel(QObject):
         self._mask = AsyncResult(worker, _find_mask, policy=Policy.THROTTLE)
         self._traces = AsyncResult(worker, _find_traces, policy=Policy.THROTTLE)
         self._density = AsyncResult(worker, _find_density, policy=Policy.THROTTLE)
-        self._denoised = _Held()
-        self._pointed: Region | None = None
+        self._denoised: Denoised | None = None
+        self._pointed = Region(0, 1, 0, 1)
         self._plotted: tuple[int, int] | None = None
         self._wants_traces = False
         self.selection: Selection | None = None
@@ -68,36 +60,26 @@ class SelectionModel(QObject):
 
     @property
     def traces(self) -> Traces | None:
-        """Of the pixel that is pointed at, or else of the selection."""
+        """Of the selection, or else of the last pixel that was pointed at: at first the middle."""
         return self._traces.result
 
     @property
     def density(self) -> Density | None:
         return self._density.result
 
-    def select_region(self, top: int, bottom: int, left: int, right: int) -> None:
-        self.select(self._within_image(Region(top, bottom, left, right)))
-
     def select(self, selection: Selection | None) -> None:
-        self.selection, self._pointed = selection, None
+        self.selection = selection
         self._update()
         self.changed.emit()
 
-    def clear(self) -> None:
-        self.select(None)
+    def point_at(self, row: int, column: int) -> None:
+        self._pointed = Region(row, row + 1, column, column + 1)
+        self._update()
 
-    def point_at(self, row: int | None, column: int = 0) -> None:
-        """Follow the pointer while nothing is selected. When it leaves, the last pixel stays."""
-        if row is not None and self.selection is None:
-            pixel = self._within_image(Region(row, row + 1, column, column + 1))
-            self._pointed = pixel or self._pointed
-            self._update()
-
-    def set_denoised(self, pixels: Array | None) -> None:
-        """Compare traces with these, in the shape of the images, in place of the rebuilt ones."""
-        if pixels is not self._denoised.array:
-            self._denoised = _Held(pixels)
-            self._update()
+    def set_denoised(self, denoised: Denoised | None) -> None:
+        """Compare traces with these images, in place of the rebuilt ones."""
+        self._denoised = denoised
+        self._update()
 
     def want_traces(self, wanted: bool) -> None:
         self._wants_traces = wanted
@@ -108,16 +90,15 @@ class SelectionModel(QObject):
         self._plotted = components
         self._update()
 
-    def _within_image(self, region: Region) -> Region | None:
-        return region.within(*self._pca.images.pixels.shape[1:3]) if self._pca.images else None
-
     def _on_images_changed(self) -> None:
-        self._denoised = _Held()
-        self.clear()
+        self._denoised = None
+        self.select(None)
+        if images := self._pca.images:
+            self.point_at(*(side // 2 for side in images.pixels.shape[1:3]))
 
     def _on_analysis_changed(self) -> None:
         if self._pca.analysis is None and isinstance(self.selection, Lasso):
-            self.clear()  # Other components are coming, whose scores it does not enclose.
+            self.select(None)  # Other components are coming, whose scores it does not enclose.
         self._update()
 
     def _update(self) -> None:
@@ -133,9 +114,11 @@ def _find_mask(request: tuple[Analysis, Selection], _: Progress) -> Array:
     return mask_of(*request)
 
 
-def _find_traces(request: tuple[Analysis, int, Selection, _Held], progress: Progress) -> Traces:
+def _find_traces(
+    request: tuple[Analysis, int, Selection, Denoised | None], progress: Progress
+) -> Traces:
     analysis, k, selection, denoised = request
-    return traces_of(analysis, k, selection, denoised.array, progress)
+    return traces_of(analysis, k, selection, denoised.pixels if denoised else None, progress)
 
 
 def _find_density(

@@ -66,7 +66,7 @@ def test_false_colour_is_one_click_and_exports_as_shown(window, cube, answers, t
     assert captions(window) == ["Original, band 3", "False colour"]
 
 
-def test_a_dragged_region_exports_as_a_mask(window, answers, tmp_path):
+def test_a_dragged_region_exports_as_a_mask_and_a_spectrum(window, cube, answers, tmp_path):
     drag(find(window, "imagePanel"), screen_position(window, 5, 2), screen_position(window, 15, 9))
     settle(window)
     answers.give(tmp_path / "mask.png")
@@ -74,6 +74,12 @@ def test_a_dragged_region_exports_as_a_mask(window, answers, tmp_path):
     expected = np.zeros((20, 30), bool)
     expected[2:9, 5:15] = True
     assert np.array_equal(read_images(tmp_path / "mask.png").pixels[0] > 0, expected)
+    set_k(window, 1)
+    answers.give(tmp_path / "mean.csv")
+    trigger(window, "actionExportTraces")
+    _, original, from_one = np.loadtxt(tmp_path / "mean.csv", delimiter=",", skiprows=1).T
+    assert original == pytest.approx(cube[expected].mean(axis=0))
+    assert from_one == pytest.approx(rebuilt(cube, [0])[expected].mean(axis=0), abs=1e-3)
 
 
 def test_typed_bands_are_left_out(window):

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox
 from sklearn.decomposition import PCA
 
 from pcadesk import read_images
+from pcadesk.core.selection import Region
 from pcadesk.files.resources import SAMPLES
 from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.images.score_plot import ScorePlot
@@ -52,6 +54,28 @@ def test_a_pixel_and_a_map_are_plotted_against_the_wavelength(painting, cube, pe
     assert np.allclose(plot.chart.series[0].y, peer.components_[1], atol=1e-5)
 
 
+def test_the_spectrum_is_of_the_middle_pixel_then_of_what_was_chosen_last(painting, cube, peer):
+    plot, images = painting.findChild(TracePlot), painting.app.images
+    assert np.array_equal(plot.chart.series[0].y, cube[48, 72])
+    images.view.show_entry(2)
+    images.selection.select(Region(2, 9, 5, 15))
+    settle(painting)
+    assert np.allclose(plot.chart.series[0].y, cube[2:9, 5:15].mean(axis=(0, 1)))
+    images.view.show_entry(3)
+    assert np.allclose(plot.chart.series[0].y, peer.components_[2], atol=1e-5)
+
+
+def test_the_plots_and_the_false_colour_outlast_other_steps(painting):
+    trigger(painting, "actionFalseColour")
+    trigger(painting, "actionScores")
+    assert painting.app.images.view.shows_false_colour
+    find(painting, "tabs").setCurrentIndex(1)
+    painting.app.images.pca.set_k(1)
+    find(painting, "tabs").setCurrentIndex(0)
+    assert painting.findChild(ScorePlot).isVisible()
+    assert painting.findChild(TracePlot).isVisible()
+
+
 def test_a_lasso_gives_a_mask_a_mean_spectrum_and_a_cloud(painting, answers, tmp_path, cube, peer):
     trigger(painting, "actionScores")
     plot = painting.findChild(ScorePlot).plot
@@ -85,13 +109,15 @@ def test_a_click_in_the_spectrum_keeps_the_components_to_its_left(window):
     assert find(window, "kSpinBox").value() == 3
 
 
-def test_a_layer_of_a_photo_can_be_taken_out_of_its_sum(start):
-    window = start(SAMPLES / "camera.png")
+def test_a_layer_of_a_photo_can_be_taken_out_of_its_sum(start, tmp_path):
+    photo = read_images(SAMPLES / "camera.png").pixels[0, ::6, ::5]
+    Image.fromarray(photo).save(tmp_path / "small.png")
+    window = start(tmp_path / "small.png")
     trigger(window, "actionSum")
     next(box for box in window.findChildren(QCheckBox) if box.accessibleName() == "Term 1").click()
     settle(window)
     peer = PCA(window.app.images.pca.k, svd_solver="full")
-    scores = peer.fit_transform(read_images(SAMPLES / "camera.png").pixels[0].astype(float))
+    scores = peer.fit_transform(photo.astype(float))
     scores[:, 0] = 0
     assert np.allclose(shown_values(window)[..., 0], peer.inverse_transform(scores), atol=0.01)
 

@@ -115,22 +115,13 @@ def test_the_rest_of_a_folder_opens_without_its_damaged_image(window, tmp_path):
     assert window.app.images.pca.images.names == ("a.png", "z.png")
 
 
-@pytest.mark.parametrize(
-    ("action", "name"),
-    [
-        ("ExportStack", "a.tif"),
-        ("ExportEigenimages", "a.tif"),
-        ("ExportGallery", "a.png"),
-        ("ExportView", "a.png"),
-        ("ExportSpectrumPlot", "a.png"),
-        ("ExportScorePlot", "a.png"),
-    ],
-)
-def test_each_picture_export_writes_a_picture(digits, answers, tmp_path, action, name):
+def test_each_picture_export_writes_a_picture(digits, answers, tmp_path):
     trigger(digits, "actionScores")
-    answers.give(tmp_path / name)
-    trigger(digits, f"action{action}")
-    assert np.ptp(read_images(tmp_path / name).pixels) > 0
+    names = "Stack.tif Eigenimages.tif Gallery.png View.png SpectrumPlot.png ScorePlot.png"
+    for path in map(tmp_path.joinpath, names.split()):
+        answers.give(path)
+        trigger(digits, f"actionExport{path.stem}")
+        assert np.ptp(read_images(path).pixels) > 0, path.name
 
 
 def test_a_folder_export_never_lands_on_existing_files(start, answers, tmp_path):
