@@ -2,13 +2,17 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.parallel import THREADS, for_each
 from pcadesk.core.pca.result import PCA, refuse_non_finite
-from pcadesk.core.progress import Progress, nth_subprogress, subprogress
+from pcadesk.core.progress import Progress, subprogress
 
 _CACHED = 2**19  # Values in a block that stays in the processor's cache.
 _LARGEST = 2**24
@@ -40,7 +44,7 @@ class Blocks:
             [slice(top, top + _BAND) for top in range(0, self.n, _BAND)] if is_banded else [ALL]
         )
         """Slices of the short side."""
-        self._samples = samples
+        self._samples, self._buffers = samples, threading.local()
         # A cropped stack cannot be flattened without a copy, so it is flattened block by block.
         with contextlib.suppress(ValueError):
             self._samples = samples.reshape(self.n, self.d, copy=False)
@@ -57,26 +61,44 @@ class Blocks:
         length = max(_CACHED // self.short, min(at_least, _LARGEST // self.short))
         return min(_FOLD * math.ceil(length / _FOLD), self.long)
 
-    def spans(self, length: int, progress: Progress, start: int = 0) -> Iterator[slice]:
-        """Yield the long side in runs of this length."""
-        for first in range(start, self.long, length):
-            progress(first / self.long)
-            yield slice(first, min(first + length, self.long))
+    def spans(self, length: int, start: int = 0) -> list[slice]:
+        """Return the long side in runs of at most about this length, as many for each thread."""
+        count = math.ceil((self.long - start) / length)
+        if count > 1:
+            count = THREADS * math.ceil(count / THREADS)
+            length = _FOLD * math.ceil((self.long - start) / count / _FOLD)
+        return [slice(at, min(at + length, self.long)) for at in range(start, self.long, length)]
 
-    def tiles(self, length: int, progress: Progress) -> Iterator[tuple[slice, slice]]:
-        """Yield each band with each of the `spans`."""
-        for index, band in enumerate(self.bands):
-            for span in self.spans(length, nth_subprogress(progress, index, len(self.bands))):
-                yield band, span
+    def add_up(
+        self,
+        total: Array,
+        work: Callable[[slice, slice], tuple[Any, Array]],
+        length: int,
+        progress: Progress,
+    ) -> None:
+        """Add to `total` what `work(span, band)` returns for each block: an index and a term."""
+
+        def add(term: tuple[Any, Array]) -> None:
+            total[term[0]] += term[1]
+
+        for_each(
+            lambda block: work(*block), self._blocks(length), progress, add, 8 * self.short * length
+        )
 
     def pixels(self, span: slice) -> slice:
         """Return which of a sample's values a block holds."""
         return span if self.wide else slice(0, self.d)
 
-    def read(self, span: slice, buffer: Array, origin: Array | None, band: slice = ALL) -> Array:
-        """Return a block less `origin`, which has a value for each column, in the flat `buffer`."""
+    def read(self, span: slice, dtype: DTypeLike, origin: Array | None, band: slice = ALL) -> Array:
+        """Return a block less a value for each column. The thread's next block overwrites it."""
         stored = self.stored(span, band)
-        block = buffer[: stored.size].reshape(stored.shape)
+        size = stored.size * np.dtype(dtype).itemsize
+        if len(getattr(self._buffers, "bytes", ())) < size:
+            self._buffers.bytes = np.empty(size, np.uint8)
+        # A cube that is stored band by band stays so: transposing it would be slow.
+        by_column = abs(stored.strides[0]) < abs(stored.strides[1])
+        flat = self._buffers.bytes[:size].view(dtype)
+        block = flat.reshape(stored.shape, order="F" if by_column else "C")
         if self.unit == 1:
             block[...] = stored
         else:
@@ -92,19 +114,18 @@ class Blocks:
         No single float holds the mean of data at 10000 ± 1 as finely as that spread needs.
         """
         origin, rest = np.zeros(self.d, self.dtype), np.zeros(self.d)
-        if self.small_integers:
-            length = self.block_length(4096 if self.wide else 1)
-            for band, span in self.tiles(length, progress):
-                rest[self.pixels(span)] += _integer_sums(self.stored(span, band))
-        else:
+        if not self.small_integers:
             # Differences from the first sample keep the rounding small beside the spread, and a
             # constant pixel exactly constant.
             origin[:] = self._samples[0].reshape(-1) / np.float64(self.unit)
-            length = self.block_length(512)
-            buffer = np.empty(self.short * length)
-            for band, span in self.tiles(length, progress):
-                pixels = self.pixels(span)
-                rest[pixels] += _float_sums(self.read(span, buffer, origin[pixels], band))
+
+        def sums(span: slice, band: slice) -> tuple[slice, Array]:
+            pixels = self.pixels(span)
+            if self.small_integers:
+                return pixels, _integer_sums(self.stored(span, band))
+            return pixels, _float_sums(self.read(span, np.float64, origin[pixels], band))
+
+        self.add_up(rest, sums, self.block_length(4096 if self.small_integers else 512), progress)
         for start in range(0, self.d, 2**15):
             first, offset = origin[start : start + 2**15], rest[start : start + 2**15]
             offset /= self.n
@@ -122,16 +143,21 @@ class Blocks:
         lines = self._samples[band, first : math.ceil(span.stop / line)]
         return lines.reshape(len(lines), -1)[:, skipped : skipped + span.stop - span.start]
 
+    def _blocks(self, length: int) -> list[tuple[slice, slice]]:
+        return [(span, band) for band in self.bands for span in self.spans(length)]
+
     def _find_unit(self, samples: Array, progress: Progress) -> float:
-        peak = 0.0
-        for band, span in self.tiles(self.block_length(16384), progress):
-            stored = self.stored(span, band)
+        def peak_of(block: tuple[slice, slice]) -> float:
+            stored = self.stored(*block)
             if stored.itemsize == 2:
                 stored = stored.astype(np.float32)  # Comparing float16 is far slower than this.
-            low, high = float(stored.min()), float(stored.max())
-            if not (math.isfinite(low) and math.isfinite(high)):
-                refuse_non_finite(samples)
-            peak = max(peak, -low, high)
+            return float(np.maximum(-stored.min(), stored.max()))
+
+        peaks: list[float] = []
+        length = self.block_length(16384 if self.wide else 1)
+        for_each(peak_of, self._blocks(length), progress, peaks.append, 4 * self.short * length)
+        if not math.isfinite(peak := float(np.max(peaks))):
+            refuse_non_finite(samples)
         if peak == 0 or 1 / _ORDINARY < peak < _ORDINARY:
             return 1.0
         return math.ldexp(0.5, math.frexp(peak)[1])
@@ -163,12 +189,11 @@ def residual_shares(data: Array, pca: PCA, progress: Progress) -> tuple[Array, A
     """Return the share of all variance that `pca` misses in each sample (n,) and pixel (d,)."""
     blocks = Blocks(data, subprogress(progress, 0, 0.1))
     by_sample, by_pixel = np.zeros(blocks.n), np.zeros(blocks.d)
-    length = blocks.block_length(at_least=512)
-    buffer = np.empty(blocks.short * length, blocks.dtype)
     scores = pca.scores if blocks.unit == 1 else pca.scores / blocks.unit
-    for span in blocks.spans(length, subprogress(progress, 0.1, 1)):
+    for span in blocks.spans(blocks.block_length(at_least=512)):
+        progress(0.1 + 0.9 * span.start / blocks.long)
         samples, pixels = slice(None) if blocks.wide else span, blocks.pixels(span)
-        block = blocks.read(span, buffer, pca.mean[pixels] / blocks.unit)
+        block = blocks.read(span, blocks.dtype, pca.mean[pixels] / blocks.unit)
         block -= scores[samples] @ pca.components[:, pixels]
         block *= block
         by_sample[samples] += block.sum(axis=1)

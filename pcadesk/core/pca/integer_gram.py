@@ -4,24 +4,20 @@ With AVX-512 VNNI, NumKong multiplies bytes several times faster than BLAS multi
 Without it BLAS is as fast, and this module is not used. A 16-bit value counts as two bytes.
 """
 
-import math
-import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from queue import SimpleQueue
 from typing import Any
 
 import numkong
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.parallel import for_each
 from pcadesk.core.pca.blocks import Blocks
 from pcadesk.core.progress import Progress
 
 _RUN = 4000  # Columns in one product. Their sums fit 32 bits, and their bytes fit the cache.
 _STRIP = 64  # Rows that are transposed or added at a time, to stay in the cache.
-_PRODUCTS_MEMORY = 2**28
 
 
 @cache
@@ -39,30 +35,19 @@ def is_worthwhile(short: int, long: int, dtype: np.dtype[Any]) -> bool:
 def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
     """Return the int64 Gram matrix (short, short) of the values less the least of their type."""
     size = blocks.short * blocks.stored_dtype.itemsize
-    threads = max(1, min(os.cpu_count() or 1, 8, _PRODUCTS_MEMORY // (4 * size**2)))
-    length = math.ceil(blocks.long / (threads * math.ceil(blocks.long / (threads * _RUN))))
-    starts = range(0, blocks.long, length)
-    total, lock = np.zeros((size, size), np.int64), threading.Lock()
-    products: SimpleQueue[Any] = SimpleQueue()
-    for _ in range(threads):
-        products.put(numkong.zeros((size, size), dtype="uint32"))
+    total, lock, own = np.zeros((size, size), np.int64), threading.Lock(), threading.local()
 
-    def add_run(start: int) -> None:
-        stored = blocks.stored(slice(start, start + length))
+    def add_run(span: slice) -> None:
+        if not hasattr(own, "product"):
+            own.product = numkong.zeros((size, size), dtype="uint32")
+        stored = blocks.stored(span)
         rows = _byte_rows(stored if blocks.wide else stored.T)
-        product = numkong.dots_symmetric(rows, out=products.get())
-        upper = np.asarray(product)  # Only the upper triangle is computed.
+        upper = np.asarray(numkong.dots_symmetric(rows, out=own.product))  # Only that triangle.
         with lock:
             for top in range(0, size, _STRIP):
                 total[top : top + _STRIP, top:] += upper[top : top + _STRIP, top:]
-        products.put(product)
 
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for start, _ in zip(starts, pool.map(add_run, starts), strict=True):
-            progress(start / blocks.long)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for_each(add_run, blocks.spans(_RUN), progress, memory=4 * size**2, uses_blas=False)
     _mirror_upper_triangle(total)
     if size == blocks.short:
         return total

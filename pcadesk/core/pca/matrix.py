@@ -1,12 +1,14 @@
 """The centred data matrix A, which is never formed: only its products are."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.parallel import for_each
 from pcadesk.core.pca import integer_gram
 from pcadesk.core.pca.blocks import ALL, Blocks
 from pcadesk.core.progress import Progress, subprogress
@@ -56,51 +58,51 @@ class CentredMatrix(Blocks):
         """Return those of the falling σ that are components."""
         return sigma[sigma > self.zero_level(sigma[0])][: self.max_rank]
 
-    def products(
-        self, rows: Array, dtype: DTypeLike, progress: Progress, out: Array | None = None
-    ) -> Iterator[Array]:
-        """Yield rows · A in runs of columns, computed in `dtype`, and written to `out` if given."""
-        weights = self._centre_weights(rows).astype(dtype, copy=False)
-        # The remainder of 8-bit data is below float32's rounding of the product.
-        needs_remainder = not self.wide and (self.stored_dtype.itemsize > 1 or weights.itemsize > 4)
-        offsets = (rows @ self._remainder).astype(dtype)[:, np.newaxis] if needs_remainder else None
-        length = self.block_length(max(2048, min(8192, 2**21 // self.short)) if self.wide else 8192)
-        buffer = np.empty(self.short * length, dtype)
-        for span in self.spans(length, progress):
-            block = self._columns(span, buffer, self._origin)
-            product = np.matmul(weights, block, out=None if out is None else out[:, span])
-            if offsets is not None:
-                product -= offsets
-            yield product
-
     def multiply(self, rows: Array, dtype: DTypeLike, progress: Progress, out: Array) -> None:
         """Write rows · A, computed in `dtype`, to `out`."""
+        length = self.block_length(at_least=2048)
         if len(self.bands) == 1:
-            for _ in self.products(rows, dtype, progress, out):
-                pass
+            product, memory = self._product_with(rows, dtype), 8 * self.short * length
+            spans = self.spans(length)
+            for_each(lambda span: product(span, out[:, span]), spans, progress, memory=memory)
             return
         weights = self._centre_weights(rows).astype(dtype)
+
+        def term(span: slice, band: slice) -> tuple[Any, Array]:
+            return (ALL, span), weights[:, band] @ self._columns(span, dtype, self._origin, band)
+
         total = out if out.dtype == dtype else np.empty(out.shape, dtype)
         total[...] = 0
-        for band, span, tile in self._shifted_tiles(dtype, progress):
-            total[:, span] += weights[:, band] @ tile
+        self.add_up(total, term, length, progress)
         out[...] = total
+
+    def rotated_gram(self, rows: Array, progress: Progress) -> Array:
+        """Return BBᵀ for B = rows · A, in float64."""
+        gram, product = np.zeros((self.short, self.short)), self._product_with(rows, np.float64)
+        self._add_grams(gram, lambda span: product(span, None), 0, progress)
+        return gram
 
     def times_gram(self, rows: Array, dtype: DTypeLike, progress: Progress) -> Array:
         """Return rows · AAᵀ in float64, from products in `dtype` that never form AAᵀ."""
         columns = np.ascontiguousarray(self._centre_weights(rows).T, dtype)
-        total, squares, halfway = np.zeros(columns.shape), 0.0, None
+        total, halfway = np.zeros(columns.shape), None
+        squares: list[float] = []
         if len(self.bands) > 1:  # Then the first product needs a pass of its own.
             halfway = np.empty((len(rows), self.long), dtype)
             self.multiply(rows, dtype, subprogress(progress, 0, 0.5), halfway)
             progress = subprogress(progress, 0.5, 1)
-        for band, span, tile in self._shifted_tiles(dtype, progress):
+
+        def term(span: slice, band: slice) -> tuple[slice, Array]:
+            tile = self._columns(span, dtype, self._origin, band)
             if math.isnan(self.squares):
                 samples = tile if self.wide else tile.T
-                squares += float(np.vecdot(samples, samples).sum(dtype=np.float64))
-            total[band] += tile @ (tile.T @ columns if halfway is None else halfway[:, span].T)
-        if math.isnan(self.squares):
-            self.squares = max(squares - self.n * float(self._remainder @ self._remainder), 0)
+                squares.append(float(np.vecdot(samples, samples).sum(dtype=np.float64)))
+            return band, tile @ (tile.T @ columns if halfway is None else halfway[:, span].T)
+
+        self.add_up(total, term, self.block_length(at_least=1024), progress)
+        if squares:
+            offset = self.n * float(self._remainder @ self._remainder)
+            self.squares = max(math.fsum(squares) - offset, 0)
         if self.wide:
             return self._centre_weights(total.T)
         return total.T - np.outer(self.n * (rows @ self._remainder), self._remainder)
@@ -156,12 +158,21 @@ class CentredMatrix(Blocks):
         """Return SSᵀ."""
         gram = np.zeros((self.short, self.short))
         done = self._add_in_float32(gram, origin, progress) if self.small_integers else 0
-        if done < self.long:
-            length = self.block_length(at_least=2048)
-            buffer, product = np.empty(self.short * length), np.empty_like(gram)
-            for span in self.spans(length, progress, done):
-                gram += _times_own_transpose(self._columns(span, buffer, origin), product)
+        self._add_grams(gram, lambda span: self._columns(span, np.float64, origin), done, progress)
         return gram
+
+    def _add_grams(
+        self, gram: Array, columns: Callable[[slice], Array], start: int, progress: Progress
+    ) -> None:
+        """Add each run of columns from `start` on, times its own transpose."""
+        length = self.block_length(at_least=2048)
+        for_each(
+            lambda span: _times_own_transpose(columns(span)),
+            self.spans(length, start),
+            progress,
+            gram.__iadd__,
+            8 * self.short * (length + 2 * self.short),
+        )
 
     def _add_in_float32(self, gram: Array, origin: Array, progress: Progress) -> int:
         """Add up SSᵀ for as long as float32 is exact and pays; return how many columns that is.
@@ -171,13 +182,12 @@ class CentredMatrix(Blocks):
         """
         longest = self.block_length(at_least=8192)
         shortest = max(256, 2**16 // self.short)  # Below it, long runs in float64 are quicker.
-        buffer = np.empty(self.short * longest, np.float32)
         product = np.empty_like(gram, np.float32)
         done, length = 0, max(shortest, 1024)
         while done < self.long and length >= shortest:
             progress(done / self.long)
             span = slice(done, min(done + min(length, longest), self.long))
-            block = self._columns(span, buffer, origin)
+            block = self._columns(span, np.float32, origin)
             peak = float(_times_own_transpose(block, product).diagonal().max())
             if peak < _EXACT:
                 gram += product
@@ -191,21 +201,27 @@ class CentredMatrix(Blocks):
             return rows - rows.sum(axis=1, keepdims=True) / self.n
         return rows
 
-    def _columns(self, span: slice, buffer: Array, origin: Array, band: slice = ALL) -> Array:
-        block = self.read(span, buffer, origin[self.pixels(span)] if self.centred else None, band)
+    def _product_with(
+        self, rows: Array, dtype: DTypeLike
+    ) -> Callable[[slice, Array | None], Array]:
+        """Return a function that gives a run of the columns of rows · A, in an array if given."""
+        weights = self._centre_weights(rows).astype(dtype, copy=False)
+        # The remainder of 8-bit data is below float32's rounding of the product.
+        needs_remainder = not self.wide and (self.stored_dtype.itemsize > 1 or weights.itemsize > 4)
+        offsets = (rows @ self._remainder).astype(dtype)[:, np.newaxis] if needs_remainder else None
+
+        def product(span: slice, out: Array | None) -> Array:
+            out = np.matmul(weights, self._columns(span, dtype, self._origin), out=out)
+            return out if offsets is None else np.subtract(out, offsets, out=out)
+
+        return product
+
+    def _columns(self, span: slice, dtype: DTypeLike, origin: Array, band: slice = ALL) -> Array:
+        block = self.read(span, dtype, origin[self.pixels(span)] if self.centred else None, band)
         return block if self.wide else block.T
 
-    def _shifted_tiles(
-        self, dtype: DTypeLike, progress: Progress
-    ) -> Iterator[tuple[slice, slice, Array]]:
-        """Yield a band, a span and that part of S. Each overwrites the one before."""
-        length = self.block_length(at_least=1024)
-        buffer = np.empty(self.short * length, dtype)
-        for band, span in self.tiles(length, progress):
-            yield band, span, self._columns(span, buffer, self._origin, band)
 
-
-def _times_own_transpose(block: Array, out: Array) -> Array:
+def _times_own_transpose(block: Array, out: Array | None = None) -> Array:
     if len(block) <= 6 and block.flags.c_contiguous:  # BLAS pads so few rows to a whole panel.
         return np.vecdot(block[:, np.newaxis], block, out=out)
     return np.matmul(block, block.T, out=out)

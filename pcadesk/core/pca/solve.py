@@ -162,7 +162,8 @@ class _Solver:
         """Return all σ and the left singular vectors, accurate for the first k."""
         matrix = self._matrix
         if matrix.short**2 * matrix.long <= _TINY:
-            [whole] = matrix.products(np.eye(matrix.short), np.float64, silent)
+            whole = np.empty((matrix.short, matrix.long))
+            matrix.multiply(np.eye(matrix.short), np.float64, silent, whole)
             vectors, sigma, _ = np.linalg.svd(whole, full_matrices=False)
             return sigma, vectors
         gram, self._gram, self._search = self._gram_matrix(), None, None

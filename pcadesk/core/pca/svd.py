@@ -54,9 +54,7 @@ def _refine(matrix: CentredMatrix, vectors: Array, progress: Progress) -> tuple[
     matrix is well conditioned. Its square root is a small matrix with the same SVD as B.
     """
     vectors = np.ascontiguousarray(vectors)
-    gram = np.zeros((matrix.short, matrix.short))
-    for rotated in matrix.products(vectors.T, np.float64, subprogress(progress, 0, 0.7)):
-        gram += rotated @ rotated.T
+    gram = matrix.rotated_gram(vectors.T, subprogress(progress, 0, 0.7))
     lengths = np.sqrt(gram.diagonal())
     divisors = np.where(lengths > 0, lengths, 1)
     values, inner = eigenpairs(gram / divisors / divisors[:, np.newaxis])
