@@ -61,6 +61,13 @@ class BlockLanczos:
         self._rounding = 0.0
         """The error in the products, as a share of the σᵢσⱼ that it disturbs."""
 
+    def narrow(self, k: int) -> None:
+        """Want only the first k pairs from now on. All that has been found is kept."""
+        self.k, self.width, self.angle_limits = k, block_width(k), self.angle_limits[:k]
+        kept = slice(self.width)
+        self.values, self._residual_norms = self.values[kept], self._residual_norms[kept]
+        self.vectors, self.products = self.vectors[kept], self.products[kept]
+
     def step(self, multiply: Multiply) -> None:
         """Improve the pairs by one more product."""
         unconverged = self._unconverged()

@@ -126,6 +126,8 @@ class _Solver:
         """Of the products in the current search."""
         self._gram: Array | None = None
         self._search: BlockLanczos | None = None
+        self._allowed: Callable[[float], float] = lambda _: 0.0
+        """How much of a total sum of squares may be left. A search narrows to what that takes."""
 
     def leading(self, k: int) -> PCA:
         if pca := self._by_lanczos(max(k, 1)):
@@ -135,23 +137,21 @@ class _Solver:
     def fewest(self, allowed: Callable[[float], float]) -> PCA:
         """Return the fewest components that leave at most `allowed(total)` of the sum of squares.
 
-        Three Lanczos steps give rough eigenvalues, and these a forecast of k. So the accurate
-        search is usually run once, for a few more components than are needed.
+        Three Lanczos steps give rough eigenvalues, and these a generous forecast of k. So the
+        accurate search is usually run once, and narrows as it goes.
         """
-        matrix, k, probed = self._matrix, 60, 0
-        if not _Costs(matrix, k, has_gram=False).steps_on_data:
-            self._gram_matrix()  # Then it pays for several searches, even if they are small.
-        while k > 4 * probed:
+        matrix, k, probed, self._allowed = self._matrix, 60, 0, allowed
+        while k > 8 * probed:
             probed = min(k // 3, max(20, 4 * probed))  # A far forecast is too rough to follow.
             if (values := self._rough_values(probed)) is None:
                 break
             k = _forecast(values[:probed], matrix, allowed(matrix.squares))
-            if (at_most := _count(values, matrix.squares, allowed(matrix.squares))) <= len(values):
-                k = min(k, at_most + 1)
+            k = min(k, self._enough(values) or k)
         while pca := self._by_lanczos(k):
             count = _count(pca.eigenvalues, pca.total, allowed(pca.total))
             if count <= pca.k or pca.complete:
                 return pca.leading(count)
+            self._allowed = lambda _: 0.0  # Rounding may have narrowed the search too far.
             k = _forecast(pca.eigenvalues, matrix, allowed(pca.total)) + k // 8
         sigma, vectors = self._all_pairs(matrix.max_rank)
         total = float(sigma @ sigma)
@@ -173,11 +173,21 @@ class _Solver:
         """Yield a search for each Lanczos route that is worth trying, with its budget of steps."""
         costs = _Costs(self._matrix, k, has_gram=self._gram is not None)
         for on_gram, budget in enumerate((costs.steps_on_data, costs.steps_on_gram)):
-            if budget:
+            if not budget:
+                continue
+            search = self._search
+            if search and k <= search.k and on_gram == (self._gram is not None):
+                search.narrow(k)
+            else:
                 self._dtype = (self._gram_matrix() if on_gram else self._matrix).dtype
-                start = self._search.vectors if self._search else None
-                self._search = BlockLanczos(self._matrix.short, k, start)
-                yield self._search, budget
+                search = BlockLanczos(self._matrix.short, k, search.vectors if search else None)
+            self._search = search
+            yield search, budget
+
+    def _enough(self, values: Array) -> int | None:
+        """Return a k that surely leaves no more than is allowed, if these lower bounds show one."""
+        count = _count(values, self._matrix.squares, self._allowed(self._matrix.squares))
+        return count + 1 if count <= len(values) else None
 
     def _rough_values(self, k: int) -> Array | None:
         """Return lower bounds on the top k eigenvalues and more, unless `eigh` is the route."""
@@ -199,9 +209,10 @@ class _Solver:
         def is_done() -> bool:
             return search.error_ratios().max() <= 1 and not is_too_coarse()
 
-        search.step(self._multiply)
-        while search.steps < budget + _USUAL_STEPS:
+        while search.steps < 2:
             search.step(self._multiply)
+        while search.steps <= budget + _USUAL_STEPS:
+            search.narrow(min(search.k, self._enough(search.values) or search.k))
             if is_done():
                 if needs_refinement(self._matrix, np.sqrt(search.values[: search.k])).any():
                     break
@@ -217,6 +228,7 @@ class _Solver:
                 search.reset()
             elif search.stalled or _CAUTION * search.steps_left() > budget:
                 break
+            search.step(self._multiply)
         return None
 
     def _multiply(self, rows: Array) -> Array:

@@ -20,13 +20,21 @@ from pcadesk.core.wording import count, decibels, file_size, number, percent
 from pcadesk.files.pcaz import Compressed
 from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.chart_view import ChartView
-from pcadesk.gui.choice_box import ChoiceBox
-from pcadesk.gui.controls import column, described, figure, label, panel, row, strip_icons
+from pcadesk.gui.controls import (
+    ChoiceBox,
+    Slider,
+    column,
+    described,
+    figure,
+    label,
+    panel,
+    row,
+    strip_icons,
+)
 from pcadesk.gui.dialogs import ask_to_save
 from pcadesk.gui.figures import export_figure
 from pcadesk.gui.images.panel import ImagePanel
 from pcadesk.gui.images.scene import ImageScene, PanelPicture
-from pcadesk.gui.slider import Slider
 from pcadesk.gui.theme import GAP, GROUPS
 from pcadesk.model.images.compressor import Compressor
 from pcadesk.model.images.model import ImagesModel
