@@ -69,9 +69,10 @@ def open_jpeg(file: BinaryIO, request: ReadRequest) -> list[LazyImages]:
     def load(file: BinaryIO, progress: Progress) -> Decoded:
         file.seek(pixels_start)
         data = tidy_start + file.read()
-        if (end := data.find(_END_OF_IMAGE, len(tidy_start))) < 0:
+        if data.rfind(_END_OF_IMAGE, len(tidy_start)) < 0:
             raise EOFError
-        if not may_hold_zeros and _ZEROS in data and _WIPED.search(data, 0, end):
+        has_zeros = not may_hold_zeros and _ZEROS in data
+        if has_zeros and _WIPED.search(data, 0, data.find(_END_OF_IMAGE, len(tidy_start))):
             raise MalformedFile
         pixels = _decode(data, colours)[np.newaxis]
         if samples == 4:  # Photoshop stores inks inverted, and all others follow it.

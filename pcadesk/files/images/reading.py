@@ -17,6 +17,7 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.errors import InputError
+from pcadesk.core.layouts import is_cube
 from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 from pcadesk.core.quality import round_for
 from pcadesk.document.image_set import FIGURE_HISTORY, ImageSet
@@ -186,7 +187,9 @@ def read_for_projection(
 
 def _finished(header: ImageSet, decoded: Decoded, progress: Progress) -> ImageSet:
     pixels, alpha = decoded
-    if not is_mapped(pixels):
+    # A cube that is stored band by band stays so: turning it takes longer than decomposing it.
+    is_by_band = is_cube(pixels.shape) and np.moveaxis(pixels, 3, 1).flags.c_contiguous
+    if not (is_mapped(pixels) or (is_by_band and alpha is None and pixels.flags.writeable)):
         alpha = None if alpha is None else contiguous(alpha, subprogress(progress, 0, 0.25))
         pixels = contiguous(pixels, subprogress(progress, 0.25, 1))
     # Some programs leave the profile of a colour photo on its grey copy.
