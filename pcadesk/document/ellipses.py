@@ -226,6 +226,16 @@ class EllipsesState:
     def in_frame(self, frame: int) -> list[PointSet]:
         return [each for each in self.ellipses if each.frame == frame]
 
+    def sequence_of(self, frame: int) -> dict[int, Photo]:
+        """Return the photos that an object in this frame is followed through, numbered from 1.
+
+        They are the pages of its stack, or else all photos that are in no stack.
+        """
+        stacks = {each.source for each in self.photos if each.page}
+        if (photo := self.photo_of.get(frame)) and photo.source in stacks:
+            return {each.page + 1: each for each in self.photos if each.source == photo.source}
+        return dict(enumerate((each for each in self.photos if each.source not in stacks), 1))
+
     def pixel_size(self, ellipse: PointSet) -> PixelSize:
         """Return what takes its coordinates to real units. Only a photo has a scale."""
         photo = self.photo_of.get(ellipse.frame)

@@ -145,7 +145,7 @@ class EllipseCommands(QObject):
         model, actions, gestures = self._model, self._actions, self._canvas.gestures
         state, current = model.state, model.current
         has_picture = model.photos.picture is not None or model.photos.is_loading
-        is_example, has_several = has_picture and current.count >= 5, len(state.photos) > 1
+        is_example = has_picture and current.count >= 5
         any_points = any(each.coordinates for each in state.ellipses)
         any_here = any(each.count for each in state.ellipses if each.frame == current.frame)
         can_be_placed = current.count and current.unit in ("", "px") and model.photos.last_shown
@@ -158,7 +158,8 @@ class EllipseCommands(QObject):
             "Find SetScale Magnifier": has_picture,
             "Draw": has_picture or not model.photo,
             "Snap FindAll": is_example,
-            "Follow FindEverywhere": is_example and has_several,
+            "FindEverywhere": is_example and len(state.photos) > 1,
+            "Follow": is_example and len(state.sequence_of(current.frame)) > 1,
             "NextPhoto PreviousPhoto": len(state.photos) > bool(model.photo),
             "RemovePhoto": model.photo is not None,
             "OnPhoto": bool(can_be_placed),

@@ -267,13 +267,13 @@ class SummaryPanel(QWidget):
         grid.setContentsMargins(GAP, 4, GAP + 4, 0)
         grid.setVerticalSpacing(0)
         grid.setHorizontalSpacing(GAP + 4)
-        grid.addWidget(self._measure, 0, 0, 2, 1)
+        grid.addWidget(self._measure, 0, 0)
         for index, (name, tip) in enumerate(_STATISTICS.items()):
             grid.addWidget(described(label(name, faint=True), "", tip), 0, index + 1, RIGHT)
             grid.addWidget(described(self._values[index], name, tip), 1, index + 1, RIGHT)
-        self._one_photo = described(QCheckBox("This photo only"), "This photo only")
+        self._one_photo = described(QCheckBox("This photo"), "This photo", "Leave out the others.")
         self._one_photo.setObjectName("summaryOnePhoto")
-        grid.addWidget(self._one_photo, 2, 0, 1, 5)
+        grid.addWidget(self._one_photo, 1, 0)
         self.setLayout(column(grid, self.plot, gap=2))
         self._timer = QTimer(self, singleShot=True, interval=250)  # It waits for a pause.
         self._timer.timeout.connect(self.refresh)
@@ -286,25 +286,24 @@ class SummaryPanel(QWidget):
 
     def refresh(self) -> None:
         key, current = self._measure.currentData(), self._model.current
-        track, frames = current.track, list(self._model.state.photo_of)
+        state, track = self._model.state, current.track
         ellipses, cut = self._model.tables.summarised()
         values = np.array([self._rows.row_of[each].value(key) for each in ellipses])
-        self._one_photo.setVisible(len(frames) > 1 and not track)
+        self._one_photo.setVisible(len(state.photos) > 1 and not track)
         n, *figures = summarise(values.tolist())
-        texts = (f"{n:,}", *("–" if each is None else number(each) for each in figures))
-        for cell, text in zip(self._values, texts, strict=True):
+        for cell, text in zip(self._values, (f"{n:,}", *map(_short, figures)), strict=True):
             cell.setText(text)
         title = self._rows.title(MEASURES[key].title, key)
         without = f", without {cut:,} at the border" * bool(cut)
         chart, line = Chart(note=f"The sizes will show here{without}."), None
-        if track:
+        if track and self._model.photo:
             by_frame = {e.ellipse.frame: v for e, v in zip(ellipses, values.tolist(), strict=True)}
-            y = np.array([by_frame.get(frame, np.nan) for frame in frames])
-            x = np.arange(1, len(y) + 1)
+            numbers = {p.frame: number for number, p in state.sequence_of(current.frame).items()}
+            x, y = np.array([(at, by_frame.get(frame, np.nan)) for frame, at in numbers.items()]).T
             series = Series(x, y), Series(x, y, "dots", size=3)
             along = Axis(f"Frame ({track}){without}", whole=True)
             chart = Chart(x=along, y=Axis(title), series=series)
-            line = frames.index(current.frame) + 1 if current.frame in frames else None
+            line = numbers.get(current.frame)
         elif n:
             counts, edges = _histogram(values[np.isfinite(values)])
             bars = Series(edges, counts, "bars")
@@ -321,9 +320,17 @@ class SummaryPanel(QWidget):
             self._measure.setCurrentIndex(index)
 
     def _on_plot_pressed(self, x: float) -> None:
-        photos = self._model.state.photos
-        if self._model.current.track and 1 <= round(x) <= len(photos):
-            self._model.show_frame(photos[round(x) - 1].frame)
+        current = self._model.current
+        if current.track and (photo := self._model.state.sequence_of(current.frame).get(round(x))):
+            self._model.show_frame(photo.frame)
+
+
+def _short(value: float | None) -> str:
+    """Return a figure in at most seven characters or so, since four share one line."""
+    if not value or not math.isfinite(value) or 1e-3 <= abs(value) < 1e6:
+        return "–" if value is None else number(value)
+    digits, power = f"{value:.2e}".split("e")
+    return f"{digits}e{int(power)}".replace("-", "−")
 
 
 def _histogram(values: Array) -> tuple[Array, Array]:

@@ -59,7 +59,8 @@ class _Search:
     def follow(self, progress: Progress) -> None:
         """Follow the example to the last photo of its size, and back to the first."""
         self.track, self.joined = self.example.track or self.example.name, [self.example.name]
-        photos, here = self.state.photos, list(self.state.photo_of).index(self.example.frame)
+        photos = list(self.state.sequence_of(self.example.frame).values())
+        here = [each.frame for each in photos].index(self.example.frame)
         first = outlines.describe(self._start.pixels, self.example.points)
         turn = 1 - here / len(photos)
         for run, span in ((photos[here + 1 :], (0, turn)), (photos[:here][::-1], (turn, 1))):

@@ -152,14 +152,11 @@ class Tables(QObject):
 
         Separate files count as a stack only if the current object was followed through them.
         """
-        state, photo = self._model.state, self._model.photo
-        assert photo is not None
-        stack = (each for each in state.photos if each.source and each.source == photo.source)
-        slices = {each.frame: each.page + 1 for each in stack}
-        if len(slices) < 2 and self._model.current.track:
-            slices = {frame: number for number, frame in enumerate(state.photo_of, 1)}
-        elif len(slices) < 2:
-            slices = {photo.frame: photo.page and photo.page + 1}
+        state, current = self._model.state, self._model.current
+        sequence = state.sequence_of(current.frame)
+        slices = {photo.frame: number for number, photo in sequence.items()}
+        if not (current.track or any(photo.page for photo in sequence.values())):
+            slices = {current.frame: 0}
         there = _Results(state, [e for e in self._results().ellipses if e.ellipse.frame in slices])
         self._model.writes.submit(
             path, lambda progress: write_bytes(path, there.roi_set(slices, progress))

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtTest import QTest
@@ -35,7 +36,7 @@ from tests.gui.user import (
     texts,
     trigger,
 )
-from tests.model.ellipse.given import ring
+from tests.model.ellipse.given import discs, ring
 from tools import micrographs
 
 Key = Qt.Key
@@ -345,6 +346,21 @@ def test_a_large_area_is_written_with_its_power_of_ten(window, canvas):
     settle(window)
     shown = texts(find(window, "ellipsePages"))
     assert float(shown[shown.index("Area (×10⁶)") + 1]) == approx(10 * np.pi, rel=0.02)
+
+
+def test_the_plot_of_a_followed_object_counts_the_frames_of_its_stack(window, canvas, tmp_path):
+    frames = np.array([discs((40, 40, radius)) for radius in (14, 15, 16, 17, 18)])
+    tifffile.imwrite(tmp_path / "alone.tif", frames[0])
+    tifffile.imwrite(tmp_path / "stack.tif", frames, photometric="minisblack")
+    for name in ("alone.tif", "stack.tif"):
+        open_paths(window, tmp_path / name)
+    click(canvas, (40, 40))
+    trigger(window, "actionFollow")
+    (summary := find(window, "summary")).refresh()
+    series = summary.plot.chart.series[0]
+    assert series.x.tolist() == [1, 2, 3, 4, 5] and series.y == approx(26 + 2 * series.x, abs=0.3)
+    summary.plot.pressed.emit(3.2, 0)
+    assert window.app.ellipses.photo.page == 2 and len(copied_results(window)) == 5
 
 
 def test_each_menu_is_short(window, cells):
