@@ -16,7 +16,7 @@ UNUSED_MODULES = [
     "readline",  # So is its library.
     # Development packages, which our libraries import where they find them.
     *("cv2", "hypothesis", "imageio", "mypy", "pygments", "pytest", "rich", "scipy"),
-    *("setuptools", "skimage", "sklearn", "threadpoolctl"),
+    *("setuptools", "skimage", "sklearn"),
     # PCA Desk has no use for a network, OpenSSL, a database or a second toolkit.
     *("PySide6.QtNetwork", "_hashlib", "_ssl", "curses", "sqlite3", "ssl", "tkinter"),
 ]
