@@ -75,11 +75,10 @@ def ask_about_unsaved(parent: QWidget, name: str) -> Button:
 
 
 def ask(parent: QWidget, question: str, *answers: str) -> str | None:
-    """Return the answer that was pressed, or None for Cancel. The first is the default."""
+    """Return the answer that was pressed, or None for Cancel. A stray Enter is Cancel."""
     box = _question(parent, question)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.addButton(Button.Cancel)
-    box.setDefaultButton(buttons[0])
+    box.setDefaultButton(box.addButton(Button.Cancel))
     strip_icons(box)
     box.exec()
     pressed = next((each.text() for each in buttons if each is box.clickedButton()), None)

@@ -73,7 +73,10 @@ class WorkspaceStore(QObject):
     @property
     def unsaved(self) -> bool:
         """Whether the workspace has work that its file lacks. `put_aside` is not part of it."""
-        return self._document.workspace.work != self._saved.work
+        workspace, saved = self._document.workspace, self._saved
+        if _displaces(saved.images, workspace.images):  # The file keeps its work on the old ones.
+            saved = replace(saved, images=ImagesState())
+        return workspace.work != saved.work
 
     @property
     def path(self) -> Path | None:

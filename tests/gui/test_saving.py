@@ -210,6 +210,7 @@ def test_saving_other_images_leaves_the_workspace_that_holds_the_exclusions(
     trigger(window, "actionExclude")
     save(window, answers, tmp_path / "first")
     open_paths(window, SAMPLES / "camera.png")
+    assert not window.isWindowModified()
     save(window, answers, tmp_path / "second")
     assert open_workspace(tmp_path / "first.pcadesk")[0].images.recipe.excluded
 
