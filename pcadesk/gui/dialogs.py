@@ -25,13 +25,13 @@ def ask_to_open(
     both_cases = {kind: [*ends, *map(str.upper, ends)] for kind, ends in types.items()}
     names, _ = QFileDialog.getOpenFileNames(parent, title, start, _filters(both_cases), "", brief)
     if names and suggestion is None:
-        _remembered(names[0])
+        remember_folder(names[0])
     return [Path(name) for name in names]
 
 
 def ask_for_folder(parent: QWidget, title: str) -> Path | None:
     name = QFileDialog.getExistingDirectory(parent, title, str(_folder()))
-    return _remembered(name) if name else None
+    return remember_folder(name) if name else None
 
 
 def ask_to_locate(parent: QWidget, paths: Sequence[Path], missing: Path) -> list[Path]:
@@ -51,7 +51,7 @@ def ask_to_save(parent: QWidget, title: str, stem: str, types: FileTypes) -> Pat
     name, chosen = QFileDialog.getSaveFileName(parent, title, str(suggestion), _filters(types))
     if not name:
         return None
-    path = _remembered(name)
+    path = remember_folder(name)
     if any(path.suffix.lower() in suffixes for suffixes in types.values()):
         return path
     suffixes = types.get(chosen.partition(" (")[0]) or next(iter(types.values()))
@@ -104,6 +104,7 @@ def _folder() -> Path:
     return Path(str(settings().value("folder", str(Path.home()))))
 
 
-def _remembered(name: str) -> Path:
+def remember_folder(name: str | Path) -> Path:
+    """Make the next dialog open beside this file, and return its path."""
     settings().setValue("folder", str(Path(name).parent))
     return Path(name)

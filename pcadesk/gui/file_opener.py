@@ -46,6 +46,7 @@ class FileOpener:
         self._app.notices.outdated.emit()
         if all(map(os.path.exists, paths)):
             add_recent(paths)
+            dialogs.remember_folder(paths[0])
         if workspaces := [path for path in paths if path.suffix.lower() == SUFFIX]:
             self._open_workspace(workspaces[0])
             return

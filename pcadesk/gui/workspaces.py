@@ -90,10 +90,8 @@ class WorkspaceCommands(QObject):
         )
         answer = dialogs.ask(self._window, question, "Save As…", "Replace")
         if answer == "Replace":
-            self._app.notices.outdated.emit()
             self._store.save(path, overwrite=True)
         elif answer:
-            self._app.notices.outdated.emit()
             self._save_as()
 
     def _offer_recovery(self, orphan: RecoveryFile) -> None:

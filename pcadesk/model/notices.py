@@ -23,6 +23,8 @@ class Notices(QObject):
     mentioned = Signal(str)
     """Good news, shown for a moment in the status bar."""
 
+    latest: Notice | None = None
+
     def post(
         self,
         sentence: str,
@@ -30,4 +32,5 @@ class Notices(QObject):
         *,
         lasting: bool = False,
     ) -> None:
-        self.posted.emit(Notice(sentence, offers or {}, lasting))
+        self.latest = Notice(sentence, offers or {}, lasting)
+        self.posted.emit(self.latest)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pcadesk.core.progress import Cancelled, Progress
 from pcadesk.files.atomic import file_version, refuse_overwriting
+from pcadesk.model.notices import Notice
 from pcadesk.model.worker import Policy, Worker
 
 
@@ -14,6 +15,8 @@ class WriteQueue:
     def __init__(self, worker: Worker, open_inputs: Callable[[], Iterable[Path]]) -> None:
         self._notices, self._open_inputs = worker.notices, open_inputs
         self._jobs = worker.queue(Policy.SERIAL)
+        self._failure: Notice | None = None
+        """What was said about the last write that failed."""
         self._failures = 0
 
     def submit(
@@ -30,6 +33,8 @@ class WriteQueue:
         Call this as soon as the user has named the file. If results are still missing, `write`
         computes them itself: nothing may wait outside this queue.
         """
+        if self._failure and self._failure is self._notices.latest:
+            self._notices.outdated.emit()
         inputs = tuple(self._open_inputs())
 
         def work(progress: Progress) -> None:
@@ -50,6 +55,7 @@ class WriteQueue:
             self._failures += 1
             if isinstance(error, Cancelled):
                 self._notices.post(f"{path.name} was not written, because that was cancelled.")
+            self._failure = self._notices.latest
             failed(error)
 
         self._jobs.submit(

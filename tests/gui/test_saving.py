@@ -222,6 +222,9 @@ def test_an_export_never_replaces_its_source(start, answers, tmp_path):
     trigger(window, "actionExportStack")
     assert "raw.tif is one of the inputs" in notices(window)[0]
     assert source.read_bytes() == (SAMPLES / "digits.tif").read_bytes()
+    answers.give(tmp_path / "rebuilt.tif")
+    trigger(window, "actionExportStack")
+    assert notices(window) == []
 
 
 def hold_up_writes(window, path):
