@@ -23,6 +23,7 @@ from pcadesk.core.layouts import (
     with_channels,
 )
 from pcadesk.core.outliers import find_outliers
+from pcadesk.core.precision import float_dtype_for
 from pcadesk.core.preprocessing import SCALINGS
 from pcadesk.core.progress import Progress, subprogress
 from pcadesk.core.quality import rms_error
@@ -98,8 +99,10 @@ def run(arguments: argparse.Namespace) -> None:
             others, change = read_for_projection(arguments.project, source, recipe.crop, progress)
     if change:
         print_note(change)
-    files = _files(LAYOUTS[layout_for(images.pixels.shape, recipe.layout)].per_pixel)
-    outputs = {arguments.output / name: write for name, write in files.items()}
+    per_pixel = LAYOUTS[layout_for(images.pixels.shape, recipe.layout)].per_pixel
+    written = others or images
+    suffix = ".tif" if float_dtype_for(written.pixels, written.no_data) == np.float32 else ".npy"
+    outputs = {arguments.output / name: each for name, each in _files(per_pixel, suffix).items()}
     inputs = source.files + (others.files if others else ())
     refuse_overwriting_any(filter(None, [*outputs, arguments.rebuilt]), inputs)
     if arguments.rebuilt and arguments.rebuilt.resolve() in map(Path.resolve, outputs):
@@ -111,9 +114,6 @@ def run(arguments: argparse.Namespace) -> None:
         if analysis.layout == "set":
             found = find_outliers(analysis.samples, analysis.pca, subprogress(progress, 0.7, 1))
             outliers = analysis.included[found.flagged].tolist()
-    if analysis.float_dtype != np.float32:  # The values lie beyond what a TIFF can hold.
-        outputs = {arguments.output / name.replace(".tif", ".npy"): files[name] for name in files}
-        refuse_overwriting_any(outputs, inputs)
     noise = ""
     with progress_line("Writing") as progress:
         shown = analysis.applied_to(others.pixels, others.no_data) if others else analysis
@@ -122,9 +122,9 @@ def run(arguments: argparse.Namespace) -> None:
             noise = _write_denoised(arguments, images, analysis, progress)
         elif path := arguments.rebuilt:
             depth = arguments.source_depth
-            write_rebuilt(path, others or images, shown, k, progress, source_depth=depth)
+            write_rebuilt(path, written, shown, k, progress, source_depth=depth)
         for path, write in outputs.items():
-            write(Results(others or images, shown, k), path)
+            write(Results(written, shown, k), path)
     if noise and not arguments.json:
         print(noise)
     _report(arguments, images, analysis, shown, k, outliers)
@@ -203,13 +203,13 @@ def _write_denoised(
     return denoised.summary
 
 
-def _files(per_pixel: bool) -> dict[str, Callable[[Results, Path], None]]:
-    """Return the names of the results, and what writes each."""
+def _files(per_pixel: bool, suffix: str) -> dict[str, Callable[[Results, Path], None]]:
+    """Return the names of the results, and what writes each. `suffix` is that of float images."""
     files: dict[str, Callable[[Results, Path], None]] = {
         "gallery.png": _write_gallery,
-        "eigenimages.tif": _write_eigenimages,
+        f"eigenimages{suffix}": _write_eigenimages,
         "spectrum.csv": Results.write_spectrum,
-        "mean.csv" if per_pixel else "mean.tif": Results.write_mean,
+        "mean.csv" if per_pixel else f"mean{suffix}": Results.write_mean,
     }
     if not per_pixel:
         return files | {"scores.csv": Results.write_scores}

@@ -85,6 +85,7 @@ def python_script(state: ImagesState, images: ImageSet, analysis: Analysis, k: i
             f"path = Path({str(state.projected.paths[0])!r})",
             f"pixels = read_for_projection(path, images, None, lambda _: None)[0].pixels{crop}",
             "Y = pixels.reshape(len(pixels), -1)" + "[:, known]" * bool(matrix.missing),
+            *[f"Y = np.where(Y == {no_data}, np.nan, Y)"] * (images.no_data is not None),
             f"projected_scores = np.nan_to_num(Y - mean){divide} @ components.T",
             f"projected = mean + projected_scores @ components{multiply}",
         ]

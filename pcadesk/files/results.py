@@ -202,4 +202,7 @@ def _recorded(images: ImageSet, sentence: str) -> ImageSet:
 
 
 def _in_words(analysis: Analysis, k: int) -> str:
-    return f"principal components {format_numbers(analysis.kept(k)) or 'none'}"
+    kept = format_numbers(analysis.kept(k))
+    excluded = format_numbers(np.delete(np.arange(len(analysis.pixels)), analysis.included))
+    words = f"principal components {kept}" if kept else "the mean alone"
+    return f"{words}, without images {excluded}" if excluded else words

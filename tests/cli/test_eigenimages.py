@@ -48,11 +48,12 @@ def test_the_files_agree_with_scikit_learn(run, tmp_path):
     assert read_images(out / "gallery.png").pixels.shape[2] > 300
 
 
-def test_fifty_components_are_the_default_and_variance_can_ask_for_more(run):
-    assert run(SAMPLES / "faces.tif")["k"] == 50
-    shares = run(SAMPLES / "faces.tif", "--variance", "99.99%")["explained_variance_ratio"]
+def test_fifty_components_are_the_default_and_variance_can_ask_for_more(run, tmp_path):
+    np.save(tmp_path / "in.npy", low_rank_stack(70))
+    assert run(tmp_path / "in.npy")["k"] == 50
+    shares = run(tmp_path / "in.npy", "--variance", "99.999%")["explained_variance_ratio"]
     assert len(shares) > 50
-    assert sum(shares[:-1]) < 0.9999 <= sum(shares)
+    assert sum(shares[:-1]) < 0.99999 <= sum(shares)
 
 
 def test_denoising_finds_the_patterns_and_the_damaged_frames(run, tmp_path):
@@ -110,9 +111,10 @@ def test_bad_usage_exits_with_two(words, tmp_path):
     assert stop.value.code == 2
 
 
-def test_the_faces_agree_with_scikit_learn(run, shared_data):
+def test_the_faces_agree_with_lapack(run, shared_data):
     pixels = read_images(shared_data / "faces").pixels.reshape(400, -1).astype(float)
-    expected = PCA(50, svd_solver="full").fit(pixels).singular_values_ ** 2
+    pixels -= pixels.mean(axis=0)
+    expected = np.linalg.eigvalsh(pixels @ pixels.T)[::-1][:50]
     assert run(shared_data / "faces")["eigenvalues"] == pytest.approx(expected)
 
 
@@ -140,6 +142,7 @@ def test_a_crop_exclusions_and_a_missing_value_are_reported(run, tmp_path):
     result = run(tmp_path / "in.npy", "-k", 2, *words)
     errors = tifffile.imread(tmp_path / "out.tif") - stack[3:, 2:10, 1:11]
     assert (result["images"], result["missing"], np.isnan(errors).sum()) == (37, 1, 1)
+    assert read_images(tmp_path / "out.tif").history[-1].endswith("1-2, without images 1-3.")
     assert result["rms_error"] == pytest.approx(np.sqrt(np.nanmean(errors**2)), rel=1e-5)
 
 
@@ -219,3 +222,9 @@ def test_a_small_signal_on_a_large_offset_is_not_flattened(run, tmp_path):
     np.save(tmp_path / "in.npy", stack := 1e9 + np.random.default_rng(0).random((6, 8, 9)))
     run(tmp_path / "in.npy", "--rebuilt", tmp_path / "a.npy")
     assert np.allclose(np.load(tmp_path / "a.npy"), stack, rtol=0, atol=1e-5)
+
+
+def test_the_summary_names_the_components_that_are_off(capsys, tmp_path):
+    words = [SAMPLES / "worked-example.tif", "-o", tmp_path, "-k", 3, "--switch-off", "2,9"]
+    assert main(["eigenimages", *map(str, words)]) == 0
+    assert "k = 3, without 2, keeps" in capsys.readouterr().out

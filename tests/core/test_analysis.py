@@ -12,7 +12,7 @@ from pcadesk import InputError, read_images
 from pcadesk.core import choose_k, preprocessing
 from pcadesk.core.layouts import LAYOUTS
 from pcadesk.document.image_set import AxisPositions
-from pcadesk.document.images import Crop, Exclusion, Recipe, analyse
+from pcadesk.document.images import Crop, Exclusion, Recipe, Variables, analyse
 from pcadesk.files.resources import SAMPLES
 from tests.analyses import analyse_pixels, image_set, low_rank_stack, samples_of
 
@@ -197,3 +197,16 @@ def test_false_colour_is_the_first_three_maps_that_are_on():
     analysis = analyse_pixels(low_rank_stack(), "pixels").without({0})
     colours, maps = analysis.false_colour().reshape(-1, 3), analysis.pca.scores
     assert all(np.corrcoef(colours[:, i], maps[:, i + 1])[0, 1] > 0.99 for i in range(3))
+
+
+@pytest.mark.parametrize(
+    ("positions", "unit", "label"),
+    [
+        ((1, 2, 3), "", "Band"),
+        ((0.4, 0.5, 0.6), "", "Band position"),
+        ((1, 2, 3), "eV", "Energy (eV)"),
+    ],
+)
+def test_the_axis_of_a_spectrum_says_only_what_the_file_does(positions, unit, label):
+    images = image_set(np.zeros((1, 2, 2, 3)), band_axis=AxisPositions(positions, unit))
+    assert Variables.of(images).label == label

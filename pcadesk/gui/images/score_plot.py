@@ -41,6 +41,7 @@ class ScorePlot(QWidget):
             for way in ("across", "up")
         ]
         self._colouring = described(QComboBox(), "Colour by", "What a point's colour tells")
+        self._colouring.addItems(["by folder", "by order"])
         send = described(
             QPushButton("Fit Ellipse"),
             "Fit ellipse",
@@ -91,7 +92,7 @@ class ScorePlot(QWidget):
 
     @property
     def _by_folder(self) -> bool:
-        return self._colouring.currentText() == "by folder"
+        return not self._colouring.isHidden() and self._colouring.currentIndex() == 0
 
     def _on_images_changed(self) -> None:
         for number, box in enumerate(self._axes, 1):
@@ -106,12 +107,7 @@ class ScorePlot(QWidget):
             for box in self._axes:
                 with QSignalBlocker(box):
                     box.setMaximum(max(analysis.count, 2))
-            has_folders = not _is_dense(analysis) and len(set(self._folders())) > 1
-            ways = ["by folder"] * has_folders + ["by order"]
-            if len(ways) != self._colouring.count():
-                self._colouring.clear()
-                self._colouring.addItems(ways)
-            self._colouring.setVisible(has_folders)
+            self._colouring.setVisible(not _is_dense(analysis) and len(set(self._folders())) > 1)
         self._redraw()
 
     def _folders(self) -> list[str]:

@@ -12,10 +12,14 @@ from pcadesk.core.wording import count
 from pcadesk.document.images import Variables
 from pcadesk.gui.chart import Axis, Chart, Series
 from pcadesk.gui.chart_view import ChartView
-from pcadesk.gui.theme import GROUPS
 from pcadesk.model.images.model import ImagesModel
 
-_RGB = ("#d55e00", "#009e73", "#0072b2")
+_HUES = {
+    2: ("#009e73", "#cc4fc0"),
+    3: ("#d55e00", "#009e73", "#0072b2"),
+    4: ("#009e73", "#0072b2", "#cc4fc0", "#e69f00"),
+}
+"""Like those of so many channels in the picture."""
 
 
 class TracePlot(ChartView):
@@ -113,11 +117,12 @@ class TracePlot(ChartView):
         columns = values.reshape(len(x), -1).T
         if self._pca.is_set and self._view.band is not None and len(columns) > 1:
             columns = columns[self._view.band, None]
-        colours = {1: ("accent",), 3: _RGB}.get(len(columns), GROUPS)
         size = 1 if faint or len(x) > 400 else None
+        if len(columns) == 1:
+            return (Series(x, columns[0], "line", "faint" if faint else "accent", name, size),)
+        hues = [f"#60{hue[1:]}" if faint else hue for hue in _HUES[len(columns)]]  # With an alpha.
         return tuple(
-            Series(x, y, "line", "faint" if faint else colours[i], name * (i == 0), size)
-            for i, y in enumerate(columns)
+            Series(x, y, "line", hues[i], name * (i == 0), size) for i, y in enumerate(columns)
         )
 
 

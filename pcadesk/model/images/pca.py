@@ -1,7 +1,7 @@
 """The decomposition that the workspace asks for, and the edits that change it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +24,7 @@ from pcadesk.model.worker import Policy, Worker
 
 FIRST_COMPONENTS = 50
 """What a large input gets first, so that the slider works while the rest are computed."""
+_FEWEST_MAPS = 10
 BUDGET = 1 << 30
 """More components are computed in the background, until they and their scores take this much."""
 MAPS_BUDGET = 1 << 27
@@ -31,13 +32,6 @@ MAPS_BUDGET = 1 << 27
 STARTING_SHARE = 0.95
 
 Rule = Callable[[Analysis, Progress], tuple[Analysis, int]]
-
-
-@dataclass(frozen=True)
-class _Decomposition:
-    analysis: Analysis
-    exclusions: dict[int, Exclusion]
-    """By the positions at which their images were found."""
 
 
 class PcaModel(QObject):
@@ -221,19 +215,20 @@ class PcaModel(QObject):
         self.included = np.delete(np.arange(size), list(exclusions))
 
     def _on_first_changed(self) -> None:
-        if self.analysis or (result := self._first.current) is None:
+        if self.analysis or self._first.current is None:
             return
-        self._set_exclusions(result.exclusions)
-        if lost := len(self.recipe.excluded) - len(result.exclusions):
+        analysis, exclusions = self._first.current
+        self._set_exclusions(exclusions)
+        if lost := len(self.recipe.excluded) - len(exclusions):
             self._notices.post(
                 f"{count(lost, 'excluded image')} can no longer be found. "
                 "No other has been excluded instead."
             )
-        if self._uncropped and self._uncropped.pcaz_bytes:  # It has been reduced already.
-            self._starting_k = result.analysis.max_rank
-        else:
-            self._starting_k = result.analysis.k_for_variance(STARTING_SHARE)
-        self._set_analysis(result.analysis)
+        is_reduced = self._uncropped and self._uncropped.pcaz_bytes
+        self._starting_k = (
+            analysis.max_rank if is_reduced else analysis.k_for_variance(STARTING_SHARE)
+        )
+        self._set_analysis(analysis)
 
     def _on_more_changed(self) -> None:
         if self.analysis:
@@ -256,8 +251,7 @@ class PcaModel(QObject):
         """Start on the next step of components, unless enough are on their way."""
         if (analysis := self.analysis) is None or analysis.pca.complete:
             return
-        budget = MAPS_BUDGET if analysis.per_pixel else BUDGET
-        wanted = budget // (sum(analysis.shape) * analysis.pca.components.itemsize)
+        wanted = _within_budget(analysis.matrix)
         if analysis.max_rank > 4000 and analysis.count < 256:
             wanted = min(wanted, 256)  # All of them take long, and few people go past these.
         coming = self._more.request[1] if self._more.request else 0
@@ -265,7 +259,7 @@ class PcaModel(QObject):
             wanted = k + k // 4
         wanted = min(wanted, analysis.max_rank)
         if wanted > max(analysis.count, coming) and self._first.current:
-            self._more.update((self._first.current.analysis, wanted))
+            self._more.update((self._first.current[0], wanted))
 
     def _resume_if_short(self) -> None:
         if self._more.error and self.analysis and self._wanted_k > self.analysis.count:
@@ -273,10 +267,12 @@ class PcaModel(QObject):
             self.k_changed.emit()
 
 
-def _decompose(request: tuple[ImageSet, Recipe], progress: Progress) -> _Decomposition:
+def _decompose(
+    request: tuple[ImageSet, Recipe], progress: Progress
+) -> tuple[Analysis, dict[int, Exclusion]]:
     images, recipe = request
     analysis = _ready_to_show(analyse(images, recipe, _first_k, progress))
-    return _Decomposition(analysis, recipe.locate_excluded(images))
+    return analysis, recipe.locate_excluded(images)
 
 
 def _grow(request: tuple[Analysis, int], progress: Progress) -> Analysis:
@@ -284,8 +280,17 @@ def _grow(request: tuple[Analysis, int], progress: Progress) -> Analysis:
 
 
 def _first_k(matrix: DataMatrix) -> int | None:
-    """Return None where all the components take no time to speak of."""
+    """Return None where all the components take no time or memory to speak of."""
+    most = max(_within_budget(matrix), _FEWEST_MAPS)
+    if matrix.layout.per_pixel and most < matrix.used.size:
+        return min(most, FIRST_COMPONENTS)
     return None if is_quick(matrix.samples.shape, matrix.samples.dtype) else FIRST_COMPONENTS
+
+
+def _within_budget(matrix: DataMatrix) -> int:
+    """Return how many components may be computed before they are asked for."""
+    each = (len(matrix.rows) + matrix.used.size) * np.result_type(matrix.grid, np.float32).itemsize
+    return (MAPS_BUDGET if matrix.layout.per_pixel else BUDGET) // each
 
 
 def _ready_to_show(analysis: Analysis) -> Analysis:

@@ -3,6 +3,9 @@
 A selection is a way of looking, like the zoom, so it is not in the workspace.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
@@ -23,6 +26,8 @@ from pcadesk.model.async_result import AsyncResult
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.worker import Policy, Worker
 
+Result = TypeVar("Result")
+
 
 class SelectionModel(QObject):
     changed = Signal()
@@ -33,9 +38,9 @@ class SelectionModel(QObject):
     def __init__(self, pca: PcaModel, worker: Worker, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._pca = pca
-        self._mask = AsyncResult(worker, _find_mask, policy=Policy.THROTTLE)
-        self._traces = AsyncResult(worker, _find_traces, policy=Policy.THROTTLE)
-        self._density = AsyncResult(worker, _find_density, policy=Policy.THROTTLE)
+        self._mask = _following(worker, lambda request, _: mask_of(*request))
+        self._traces = _following(worker, _find_traces)
+        self._density = _following(worker, lambda request, _: density_of(*request))
         self._denoised: Denoised | None = None
         self._pointed = Region(0, 1, 0, 1)
         self._plotted: tuple[int, int] | None = None
@@ -110,8 +115,11 @@ class SelectionModel(QObject):
         self._density.update((analysis, plotted, selection) if analysis and plotted else None)
 
 
-def _find_mask(request: tuple[Analysis, Selection], _: Progress) -> Array:
-    return mask_of(*request)
+def _following(
+    worker: Worker, compute: Callable[[Any, Progress], Result]
+) -> AsyncResult[Any, Result]:
+    """Return a result that keeps up with a drag."""
+    return AsyncResult(worker, compute, policy=Policy.THROTTLE)
 
 
 def _find_traces(
@@ -119,9 +127,3 @@ def _find_traces(
 ) -> Traces:
     analysis, k, selection, denoised = request
     return traces_of(analysis, k, selection, denoised.pixels if denoised else None, progress)
-
-
-def _find_density(
-    request: tuple[Analysis, tuple[int, int], Selection | None], _: Progress
-) -> Density:
-    return density_of(*request)

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from pcadesk import read_images
 from pcadesk.files.resources import SAMPLES
 from pcadesk.gui.images.score_plot import ScorePlot
+from tests.analyses import low_rank_stack
 from tests.gui.user import LEFT, find, notices, open_paths, press, settle, texts, trigger
 from tests.waiting import wait_until
 
@@ -76,14 +77,17 @@ def test_playing_runs_through_the_images(digits):
     assert find(digits, "imagePanel").frame.scene.original.position == 3
 
 
-def test_outliers_are_excluded_in_one_step_and_undo_brings_them_back(start):
-    window = start(SAMPLES / "noisy-stack.tif")
+def test_outliers_are_excluded_in_one_step_and_undo_brings_them_back(start, tmp_path):
+    stack = low_rank_stack(60)
+    stack[[5, 20, 41]] = 0
+    np.save(tmp_path / "stack.npy", stack)
+    window = start(tmp_path / "stack.npy")
     assert "3 outliers" in texts(window)
     press(window, "Exclude")
     settle(window)
-    assert {"3 excluded", "of 296"} <= set(texts(window))
+    assert {"3 excluded", "of 56"} <= set(texts(window))
     trigger(window, "actionUndo")
-    assert {"3 outliers", "of 299"} <= set(texts(window))
+    assert {"3 outliers", "of 57"} <= set(texts(window))
 
 
 def test_the_worked_example_shows_its_eigenvalues(start):

@@ -6,6 +6,7 @@ from sklearn.decomposition import PCA
 
 from pcadesk import read_images, write_images
 from pcadesk.core.preprocessing import SCALINGS
+from pcadesk.document.image_set import subset
 from pcadesk.document.images import Crop, Recipe
 from pcadesk.files.resources import SAMPLES
 from tests.analyses import image_set, low_rank_stack, samples_of
@@ -55,14 +56,16 @@ def test_alpha_and_the_profile_are_carried_into_the_export(model, tmp_path):
 
 
 def test_the_stack_at_full_k_is_the_source_without_its_excluded_frames(model, tmp_path):
-    model.open(SAMPLES / "noisy-stack.tif")
+    stack = read_images(SAMPLES / "noisy-stack.tif")
+    write_images(subset(stack, range(20)), tmp_path / "in.tif")
+    model.open(tmp_path / "in.tif")
     model.pca.set_excluded([1])
     model.settle()
     model.pca.set_k(10**6)
     model.settle()
     model.exports.rebuilt_set(tmp_path / "out.tif")
     model.settle()
-    expected = np.delete(tifffile.imread(SAMPLES / "noisy-stack.tif"), 1, axis=0)
+    expected = np.delete(tifffile.imread(SAMPLES / "noisy-stack.tif")[:20], 1, axis=0)
     assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), expected)
     assert read_images(tmp_path / "out.tif").pixel_size.x == pytest.approx(0.8)
 

@@ -22,6 +22,14 @@ def digits():
     return read_images(SAMPLES / "digits.tif").pixels
 
 
+@pytest.fixture
+def large(monkeypatch, tmp_path):
+    """A photo of 130 components that is taken for too large to decompose at once."""
+    monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
+    Image.open(SAMPLES / "camera.png").resize((140, 131)).save(tmp_path / "photo.png")
+    return tmp_path / "photo.png"
+
+
 def test_k_starts_where_95_percent_is_kept(model, digits):
     model.open(SAMPLES / "digits.tif")
     assert model.pca.k == peer(digits, 0.95).n_components_
@@ -71,26 +79,33 @@ def test_two_images_must_stay(model):
     assert "two images" in model.said[-1].sentence
 
 
-def test_the_rest_of_the_components_fill_in_without_the_picture_jumping(model, monkeypatch):
-    monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
-    model.source.open(ImagesState(Source((SAMPLES / "camera.png",))))
+def test_the_rest_of_the_components_fill_in_without_the_picture_jumping(model, large):
+    model.source.open(ImagesState(Source((large,))))
     wait_until(model.view.picture)
     first, k, picture = model.pca.analysis, model.pca.k, model.view.picture()
     model.settle()
-    assert (first.count, model.pca.analysis.count, model.pca.k) == (50, 511, k)
+    assert (first.count, model.pca.analysis.count, model.pca.k) == (50, 130, k)
     values = (each.at(*map(np.arange, each.size)) for each in (picture, model.view.picture()))
     assert np.abs(np.subtract(*values)).max() <= 1
 
 
-def test_a_k_past_the_memory_budget_is_computed_when_asked_for(model, monkeypatch):
-    monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
+def test_a_k_past_the_memory_budget_is_computed_when_asked_for(model, large, monkeypatch):
     monkeypatch.setattr(pca_model, "BUDGET", 1)
-    model.open(SAMPLES / "camera.png")
+    model.open(large)
     assert model.pca.analysis.count == 50
     model.pca.set_k(120)
     assert not model.exports.ready
     model.settle()
     assert (model.pca.k_at_hand, model.exports.ready) == (120, True)
+
+
+def test_only_the_first_maps_of_a_large_cube_are_held(model, monkeypatch):
+    monkeypatch.setattr(pca_model, "MAPS_BUDGET", 50 * 96 * 144)
+    model.open(SAMPLES / "painting.hdr")
+    assert (model.pca.analysis.count, model.pca.analysis.max_rank) == (12, 40)
+    model.pca.set_k(40)
+    model.settle()
+    assert model.pca.k_at_hand == 40
 
 
 def test_the_sample_stack_tells_its_story(model):
@@ -162,10 +177,11 @@ def test_an_exclusion_of_version_1_has_only_its_position():
     assert list(recipe.locate_excluded(image_set(low_rank_stack(5)))) == [2]
 
 
-def test_cancelling_more_components_leaves_the_document_and_can_be_taken_back(model, monkeypatch):
-    monkeypatch.setattr(pca_model, "is_quick", lambda *_: False)
+def test_cancelling_more_components_leaves_the_document_and_can_be_taken_back(
+    model, large, monkeypatch
+):
     monkeypatch.setattr(pca_model, "BUDGET", 1)
-    model.open(SAMPLES / "camera.png")
+    model.open(large)
     model.pca.set_k(120)
     workspace = model.document.workspace
     (job,) = model.worker.visible_jobs
