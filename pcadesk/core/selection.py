@@ -124,7 +124,9 @@ def traces_of(
     original = _mean_in(mask, analysis.matrix.pixels, no_data, progress)
     if denoised is None:
         return Traces(selection, int(mask.sum()), original, analysis.rebuilt_mean(k, mask), k)
-    processed = _mean_in(mask, with_channels(denoised), no_data, progress)
+    processed = np.full_like(original, np.nan)  # Excluded images are not denoised.
+    if len(denoised) == len(analysis.included):
+        processed[analysis.included] = _mean_in(mask, with_channels(denoised), no_data, progress)
     return Traces(selection, int(mask.sum()), original, processed, None)
 
 
