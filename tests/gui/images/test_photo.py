@@ -27,10 +27,13 @@ from tests.gui.user import (
 from tests.waiting import wait_until
 
 
-def test_the_first_start_shows_a_photo_and_its_components(window):
+def test_the_first_start_shows_a_photo_its_components_and_short_menus(window):
     assert "coffee.png" in texts(window)
     assert find(window, "kSlider").isEnabled()
     assert find(window, "gallery").model().rowCount() == 1 + 399
+    for menu in window.menuBar().findChildren(QMenu):
+        listed = [each for each in menu.actions() if each.isVisible() and not each.isSeparator()]
+        assert len(listed) <= 12 or menu.title() == "&Samples", menu.title()
 
 
 def test_the_slider_is_disabled_until_the_first_result_is_on_screen(window):
@@ -59,20 +62,19 @@ def test_an_arrow_key_changes_k_by_one(window):
         assert find(window, "kSpinBox").value() == k + 1
 
 
-@pytest.mark.parametrize("layout", ["Rows", "Tiles, 8 × 8"])
-def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers, tmp_path, layout):
-    find(window, "layoutBox").setCurrentText(layout)
-    settle(window)
-    set_k(window, 7)
+def test_the_screen_at_100_percent_and_its_psnr_are_the_exports(window, answers, tmp_path):
+    panel, original = find(window, "imagePanel"), read_images(SAMPLES / "coffee.png").pixels[0]
     trigger(window, "actionZoomActual")
-    panel = find(window, "imagePanel")
     drag(panel, panel.rect().center(), QPoint(0, 100))  # The divider, all the way to the left.
-    pixels = exported(window, answers, tmp_path / "out.png")[0]
-    left, top = screen_position(window, 0, 0).toTuple()
-    screen = colours_of(panel.grab().toImage())[top : top + 400, left : left + 600]
-    assert np.array_equal(screen[50:350, 30:], pixels[50:350, 30:])  # Clear of the captions.
-    psnr = peak_signal_noise_ratio(read_images(SAMPLES / "coffee.png").pixels[0], pixels)
-    assert f"{psnr:.1f} dB" in texts(window)
+    for layout in ("Rows", "Tiles, 8 × 8"):
+        find(window, "layoutBox").setCurrentText(layout)
+        settle(window)
+        set_k(window, 7)
+        pixels = exported(window, answers, tmp_path / f"{layout}.png")[0]
+        left, top = screen_position(window, 0, 0).toTuple()
+        screen = colours_of(panel.grab().toImage())[top : top + 400, left : left + 600]
+        assert np.array_equal(screen[50:350, 30:], pixels[50:350, 30:])  # Clear of the captions.
+        assert f"{peak_signal_noise_ratio(original, pixels):.1f} dB" in texts(window)
 
 
 def test_a_dragged_crop_is_what_is_decomposed(window):
@@ -94,20 +96,21 @@ def test_a_click_in_the_gallery_shows_that_entry_large(window):
     assert captions(window)[0].startswith("Layer 2")
 
 
-@pytest.mark.parametrize("target", ["imagePanel", "gallery", "kSpinBox", "ellipseCanvas"])
-def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, target):
-    find(window, "tabs").setCurrentIndex(int(target == "ellipseCanvas"))
-    settle(window)
-    data, widget = QMimeData(), find(window, target)
-    data.setUrls([QUrl.fromLocalFile(SAMPLES / "camera.png")])
-    place = widget.mapTo(window, widget.rect().center()).toPointF()
-    for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
-        event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
-        QApplication.sendEvent(window.windowHandle(), event)
-    settle(window)
-    workspace = window.app.document.workspace
-    opened = workspace.ellipses.photos[0] if target == "ellipseCanvas" else workspace.images.source
-    assert opened.name == "camera.png"
+def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, tmp_path):
+    for target in ("imagePanel", "gallery", "kSpinBox", "ellipseCanvas"):
+        Image.effect_noise((9, 9), 30).save(path := tmp_path / f"{target}.png")
+        find(window, "tabs").setCurrentIndex(int(target == "ellipseCanvas"))
+        settle(window)
+        data, widget = QMimeData(), find(window, target)
+        data.setUrls([QUrl.fromLocalFile(path)])
+        place = widget.mapTo(window, widget.rect().center()).toPointF()
+        for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
+            event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier(0))
+            QApplication.sendEvent(window.windowHandle(), event)
+        settle(window)
+        work = window.app.document.workspace
+        opened = work.ellipses.photos[0] if target == "ellipseCanvas" else work.images.source
+        assert opened.name == path.name
 
 
 def test_a_pasted_image_opens_and_is_unsaved_work(window):
@@ -127,13 +130,13 @@ def test_a_bad_file_gets_a_sentence_in_plain_text(window, tmp_path):
     assert "coffee.png" in texts(window)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (9, 9)])
-def test_flat_and_thin_images_show_no_nan(start, tmp_path, shape):
-    Image.fromarray(np.full(shape, 7, np.uint8)).save(tmp_path / "flat.png")
-    window = start(tmp_path / "flat.png")
-    window.grab()
-    assert "exact" in texts(window)
-    assert not [text for text in texts(window) if "nan" in text.lower()]
+def test_flat_and_thin_images_show_no_nan(window, tmp_path):
+    for size in [(1, 1), (1, 300), (300, 1), (9, 9)]:
+        Image.new("L", size, 7).save(path := tmp_path / f"{size}.png")
+        open_paths(window, path)
+        window.grab()
+        assert {path.name, "exact"} <= set(texts(window))
+        assert not [text for text in texts(window) if "nan" in text.lower()]
 
 
 def test_a_sentence_follows_the_slider(window):
@@ -147,12 +150,6 @@ def test_a_sentence_follows_the_slider(window):
         find(window, "kSpinBox").setValue(k)
         assert sentence in texts(window)
         assert f"k(n + d) + d = {k * 2200 + 1800:,}, against nd = 720,000" in texts(window)
-
-
-def test_no_menu_is_too_long_to_scan(window):
-    for menu in window.menuBar().findChildren(QMenu):
-        listed = [each for each in menu.actions() if each.isVisible() and not each.isSeparator()]
-        assert len(listed) <= 12 or menu.title() == "&Samples", menu.title()
 
 
 def test_a_typed_contrast_changes_the_display_and_is_undone(window):
@@ -205,9 +202,10 @@ def test_the_copied_image_is_the_exported_one(window, answers, tmp_path):
     assert np.abs(colours_of(QApplication.clipboard().image()) - pixels).max() <= 1
 
 
-@pytest.mark.parametrize("sample", ["chelsea.png", "faces.tif"])
-def test_a_figure_has_the_shape_of_a_slide(start, sample):
-    model = start(SAMPLES / sample).app.images
+@pytest.mark.parametrize("shape", [(30, 28, 23), (1, 30, 45)])
+def test_a_figure_has_the_shape_of_a_slide(start, tmp_path, shape):
+    np.save(tmp_path / "noise.npy", np.random.default_rng(0).random(shape))
+    model = start(tmp_path / "noise.npy").app.images
     for make in (comparison_figure, ladder_figure, gallery_figure):
         figure = make(model)
         assert figure.width >= 4 / 3 * figure.height
