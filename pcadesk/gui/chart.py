@@ -302,7 +302,8 @@ class _AxisItem(pg.AxisItem):
         if self._axis.log and high - low > 0.7:
             room = 2.0 * metrics.height()
             if self.orientation == "bottom":
-                room = 1.2 * metrics.horizontalAdvance(self.tickStrings([round(high)], 1, 1)[0])
+                labels = self.tickStrings([*range(math.floor(low), round(high) + 1)], 1, 1)
+                room = 1.2 * max(map(metrics.horizontalAdvance, labels))
             decade = max(size, 1) / (high - low) / room
             digits = (1, 2, 5) if decade > 3.4 else (1,)
             powers = range(math.ceil(high), math.floor(low) - 1, -1)

@@ -73,7 +73,8 @@ def original_caption(model: ImagesModel, original: Original) -> str:
     if images and images.pcaz_bytes:
         return f"As stored in {file_size(images.pcaz_bytes)}"
     band = "" if original.band is None else f", {band_name(original.images, original.band)}"
-    return ("Original" if model.denoising.strength is None else "Noisy") + band
+    excluded = ", excluded" if original.position in model.pca.excluded else ""
+    return ("Original" if model.denoising.strength is None else "Noisy") + band + excluded
 
 
 def _difference(

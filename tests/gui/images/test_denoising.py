@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from pcadesk.document.denoising import denoise
 from pcadesk.document.images import Crop
+from pcadesk.gui.images.trace import TracePlot
 from tests.gui.images.looking import captions, exported, shown_values
 from tests.gui.user import find, press, settle, texts, trigger
 from tests.waiting import wait_until
@@ -40,6 +42,27 @@ def test_the_window_shows_and_exports_what_the_function_gives(noisy, movie, answ
     written = exported(noisy, answers, tmp_path / "out.tif")
     assert written.dtype == np.float32
     assert np.array_equal(written, expected.pixels)
+
+
+def test_an_excluded_frame_is_marked_and_takes_no_part(noisy, movie, answers, tmp_path):
+    for name in ("Denoise", "Exclude"):
+        trigger(noisy, f"action{name}")
+    assert captions(noisy) == ["Noisy, excluded"]
+    expected = denoise(movie[1:]).pixels
+    noisy.app.images.view.choose(5)
+    settle(noisy)
+    assert np.array_equal(shown_values(noisy)[..., 0], expected[4])
+    assert np.array_equal(exported(noisy, answers, tmp_path / "out.tif"), expected)
+    trace = noisy.findChild(TracePlot).chart.series[1].y
+    assert trace == pytest.approx([np.nan, *expected[:, 16, 20]], nan_ok=True)
+
+
+def test_a_denoised_photo_exports_as_png(start, movie, answers, tmp_path):
+    Image.fromarray(movie[0] * 20).save(tmp_path / "photo.png")
+    window = start(tmp_path / "photo.png")
+    trigger(window, "actionDenoise")
+    expected = denoise(movie[:1] * 20).pixels.clip(0, 255)
+    assert exported(window, answers, tmp_path / "out.png") == pytest.approx(expected, abs=0.5)
 
 
 def test_the_strength_is_a_step_of_undo(noisy, movie):
