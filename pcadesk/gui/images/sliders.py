@@ -13,7 +13,7 @@ from pcadesk.document.image_set import AxisPositions
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import Slider, column, described, label, row, tool_button, tooltip
 from pcadesk.gui.images.captions import arithmetic, denoising_sentence, position_on, slider_sentence
-from pcadesk.gui.theme import GAP, colours
+from pcadesk.gui.theme import GAP, colours, icon
 from pcadesk.model.images.model import ImagesModel
 
 _TRAVEL = 10_000
@@ -211,6 +211,8 @@ class Scrubber(QWidget):
         self._play.setChecked(False)
 
     def _on_play_toggled(self, playing: bool) -> None:
+        self._play.setIconText("Pause" if playing else "Play")
+        self._play.setIcon(icon("pause" if playing else "play"))
         if playing:
             self._timer.start()
         else:
