@@ -1,3 +1,0 @@
-"""Moved to controls."""
-
-from pcadesk.gui.controls import ChoiceBox as ChoiceBox

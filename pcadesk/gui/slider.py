@@ -1,3 +1,0 @@
-"""Moved to controls."""
-
-from pcadesk.gui.controls import Slider as Slider
