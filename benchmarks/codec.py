@@ -1,14 +1,8 @@
-"""The `.pcaz` file against JPEG, WebP and AVIF: bytes at equal PSNR, time and memory.
-
-The words `tuning` and `sets` add slower tables.
-"""
+"""The `.pcaz` file against JPEG, WebP and AVIF: bytes at equal PSNR, time and memory."""
 
 import io
-import json
 import math
-import tempfile
 from bisect import bisect_left
-from contextlib import redirect_stdout
 from functools import cache, partial
 from statistics import geometric_mean
 
@@ -26,36 +20,28 @@ from benchmarks.measure import (
     wanted,
 )
 from pcadesk import compress, decompress, read_images
-from pcadesk.cli import main
 from pcadesk.core.quality import psnr_between
 from pcadesk.files.lossy import LOSSY_FORMATS
-from pcadesk.model.images.rate_distortion import lossy_point, measure_curves
+from pcadesk.model.images.rate_distortion import lossy_point
 
 SUNSET = DATA / "photos" / "sunset-12mp.jpg"
 PSNRS = (32, 35, 38)
-PHOTOS = {
-    "Held-out photos": ("kodim04", "kodim07", "kodim14", "kodim23"),
-    "Tuning photos": ("kodim02", "kodim05", "kodim13", "kodim20"),
-}
+HELD_OUT = ("kodim04", "kodim07", "kodim14", "kodim23")
+"""The codec was not tuned on these photos."""
 
 
 def run(words):
     if not DATA.is_dir():
         print("This benchmark needs ../shared/data.")
         return
-    for title, names in PHOTOS.items():
-        if "tuning" in words if "Tuning" in title else wanted(title, words):
-            compare_sizes(title, {name: DATA / "photos" / f"{name}.png" for name in names})
-    if "sets" in words:
-        compare_sizes("Sets", {"400 faces": DATA / "faces"})
+    if wanted("Bytes", words):
+        compare_sizes({name: DATA / "photos" / f"{name}.png" for name in HELD_OUT})
     if wanted("Speed", words):
         compare_speed()
-    if wanted("Targets", words):
-        compare_targets()
 
 
-def compare_sizes(title, paths):
-    header(title, *(f"÷ JPEG at {psnr} dB" for psnr in PSNRS), "÷ WebP", "÷ AVIF")
+def compare_sizes(paths):
+    header("Bytes", *(f"÷ JPEG at {psnr} dB" for psnr in PSNRS), "÷ WebP", "÷ AVIF")
     table = []
     for name, path in paths.items():
         images = read_images(path)
@@ -66,9 +52,8 @@ def compare_sizes(title, paths):
         )
         table.append([*ours / jpeg, mean_of(ours / webp), mean_of(ours / avif)])
         row(name, *(f"{ratio:.3f}" for ratio in table[-1]))
-    if len(table) > 1:
-        means = [mean_of(column) for column in np.transpose(table)]
-        row(f"Geometric mean: {mean_of(means[:3]):.3f}", *(f"{ratio:.3f}" for ratio in means))
+    means = [mean_of(column) for column in np.transpose(table)]
+    row(f"Geometric mean (JPEG: {mean_of(means[:3]):.3f})", *(f"{ratio:.3f}" for ratio in means))
 
 
 def sizes_of(images, name, subsampling):
@@ -116,22 +101,3 @@ def compare_speed():
         measure(f"Encode {name} to WebP's {psnr:.1f} dB", encode, peer)
         peer = best_time(lambda webp=webp: Image.open(webp).load(), 0.5)
         measure(f"Decode {name}", partial(decompress, encode().data), peer)
-
-
-def compare_targets():
-    header("Targets on 12 MP", "Time", "Against", "Ratio")
-    with tempfile.TemporaryDirectory() as folder:
-
-        def command(*target):
-            with redirect_stdout(io.StringIO()) as out:
-                main(["compress", str(SUNSET), "-o", f"{folder}/out.png", "--json", *target])
-            return json.loads(out.getvalue())["k"]
-
-        k = command("--psnr", "34")
-        searched = best_time(partial(command, "--psnr", "34"), 3)
-        outright = best_time(partial(command, "-k", str(k)), 3)
-        row("compress -o x.png --psnr", seconds(searched), f"-k {k}", f"{searched / outright:.2f}")
-    images = read_images(SUNSET)
-    encode = best_time(partial(compress, images, psnr=40), 2)
-    plot = best_time(lambda: list(measure_curves(images, 40)), 2)
-    row("Save Compressed's whole plot", seconds(plot), "one encode", f"{plot / encode:.2f}")

@@ -1,6 +1,6 @@
-"""Whole commands without start-up, at a usual size and at ten times that.
+"""Commands without start-up, exports and dialogs, at a usual size and at ten times that.
 
-The cases "cube" and "mapped" are large, and run only when they are named.
+The case "mapped" needs 8 GB of disk, and runs only when it is named.
 """
 
 import contextlib
@@ -10,17 +10,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.measure import best_time, header, peak_memory, row, seconds, wanted
-from pcadesk import ImageSet, decompose, read_images
+from benchmarks.measure import best_time, header, row, seconds, wanted
+from pcadesk import ImageSet, compress, decompose, read_images
 from pcadesk.cli import main
 from pcadesk.document.images import analyse
 from pcadesk.files.images import write_blocks, write_images
 from pcadesk.files.resources import SAMPLES
+from pcadesk.files.results import Results, write_rebuilt
+from pcadesk.model.images.rate_distortion import measure_curves
 
 COMMANDS = (
     "eigenimages movie.tif -o out",
@@ -35,7 +38,7 @@ COMMANDS = (
     "decompress photo.pcaz -o again.png",
     "denoise short.tif -o denoised.tif",
     "ellipse points.csv",
-    "measure coins.png --at 45 55 --all -o table.csv",
+    "measure coins.png --at 45 55 --all -o table.csv --summary summary.csv --rois rois.zip",
 )
 SEARCHES = ("--variance", "--psnr")
 
@@ -73,18 +76,47 @@ def write_inputs(times):
     np.savetxt("points.csv", points, "%.5f", ",")
 
 
-def timed(words):
-    """Return a command's time, and the k that it reports."""
+def command(words):
+    """Run a command, and return the k that it reports."""
     with contextlib.redirect_stdout(printed := io.StringIO()):
-        least = best_time(lambda: main(words) and sys.exit(f"Failed: {words}"), most=3)
+        if main(words):
+            sys.exit(f"Failed: {words}")
     found = re.search(r"k = (\d+)", printed.getvalue())
-    return least, found and found[1]
+    return found and found[1]
+
+
+def window_jobs():
+    """Return the work behind the window's exports and dialogs. Denoise is the command's."""
+    cube, photo = read_images("cube.tif"), read_images("photo.png")
+    results = Results(cube, analyse(cube, k=20), 20)
+    selection = SELECTION
+    exports = {
+        "result.tif": lambda path: write_rebuilt(path, cube, results.analysis, 20),
+        "maps.tif": results.write_eigenimages,
+        "loadings.csv": results.write_loadings,
+        "scores.csv": results.write_scores,
+        "shares.csv": results.write_spectrum,
+        "false-colour.png": results.write_false_colour,
+        "mask.png": partial(results.write_mask, selection=selection),
+        "average.csv": partial(results.write_traces, selection=selection),
+    }
+    return {
+        **{f"Export a cube's {name}": partial(job, Path(name)) for name, job in exports.items()},
+        "Save Compressed: one encode": partial(compress, photo, psnr=35),
+        "Save Compressed: the whole plot": lambda: list(measure_curves(photo, 35)),
+    }
+
+
+def timed(job):
+    """Return the job's best time and its result."""
+    results = []
+    return best_time(lambda: results.append(job()), most=3), results[0]
 
 
 def yardstick(words, k):
     """Return what the command should not be much slower than, and that time."""
     if words[-2] in SEARCHES and not words[3].endswith(".pcaz"):
-        return f"-k {k}", timed([*words[:-2], "-k", k])[0]
+        return f"-k {k}", timed(partial(command, [*words[:-2], "-k", k]))[0]
     if words[0] == "eigenimages" and len(words) == 4:
         samples = analyse(read_images(words[1]), k=1).samples
         return "decompose", best_time(lambda: decompose(samples, int(k)), most=3)
@@ -92,55 +124,28 @@ def yardstick(words, k):
 
 
 def run(words):
-    commands = [command for command in COMMANDS if wanted(command, words)]
-    if words not in (["cube"], ["mapped"]):
-        compare_sizes(commands)
-    if "cube" in words:
-        large_cube()
+    if words != ["mapped"]:
+        compare_sizes(words)
     if "mapped" in words:
         mapped_stack()
 
 
-def compare_sizes(commands):
-    if any(command.startswith("decompress") for command in commands):
-        commands = [each for each in COMMANDS if each in commands or "-o photo.pcaz" in each]
+def compare_sizes(words):
+    def jobs(times):
+        write_inputs(times)
+        if words:  # Otherwise an earlier command makes this input.
+            compress(read_images("photo.png"), psnr=35).save("photo.pcaz")
+        every = {f"`{line}`": partial(command, line.split()) for line in COMMANDS} | window_jobs()
+        return {title: job for title, job in every.items() if wanted(title, words)}
+
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        write_inputs(1)
-        usual = [timed(command.split())[0] for command in commands]
-        write_inputs(10)
-        header("command", "usual size", "ten times", "growth", "the larger, against")
-        for command, small in zip(commands, usual, strict=True):
-            large, k = timed(command.split())
-            against = yardstick(command.split(), k)
-            ratio = f"{large / against[1]:.1f}× {against[0]}" if against else ""
-            row(f"`{command}`", seconds(small), seconds(large), f"{large / small:.1f}×", ratio)
-
-
-def large_cube():
-    from sklearn.decomposition import PCA
-
-    cube = np.concatenate([movie(200, 250, seed).reshape(200, -1).T for seed in range(16)])
-    floats = np.ascontiguousarray(cube, np.float32)
-    header("1000 × 1000 × 200", "ours", "scikit-learn on float32", "speed", "memory")
-    for k in (10, 50):
-        for samples in (np.ascontiguousarray(cube), floats):
-            images = image_set(samples.reshape(1, 1000, 1000, 200))
-
-            def ours(images=images, k=k):
-                return analyse(images, k=k)
-
-            def peer(k=k):
-                return PCA(k).fit_transform(floats)
-
-            times = best_time(ours), best_time(peer)
-            copy = 0 if samples is floats else floats.nbytes
-            used = peak_memory(ours), peak_memory(peer) + copy
-            cells = (f"{seconds(t)}, {m / 1e6:.0f} MB" for t, m in zip(times, used, strict=True))
-            ratios = f"{times[1] / times[0]:.1f}×", f"{used[0] / used[1]:.2f}×"
-            row(f"{samples.dtype}, k = {k}", *cells, *ratios)
-    print(
-        "\nThe memory is beyond the cube as it is stored, so for uint16 it counts the peer's copy."
-    )
+        usual = {title: timed(job)[0] for title, job in jobs(1).items()}
+        header("work", "usual size", "ten times", "growth", "the larger, against")
+        for title, job in jobs(10).items():
+            small, (large, k) = usual[title], timed(job)
+            against = yardstick(title.strip("`").split(), k)
+            ratio = f"{large / against[1]:.2f}× {against[0]}" if against else ""
+            row(title, seconds(small), seconds(large), f"{large / small:.1f}×", ratio)
 
 
 def mapped_stack():
@@ -149,14 +154,10 @@ def mapped_stack():
         stack, frames = Path(folder, "stack.tif"), movie(400, 512)
         like = image_set(np.broadcast_to(frames[:1], (4800, 512, 512)))
         write_blocks(like, (np.roll(frames, shift, axis=2) for shift in range(12)), stack)
-        command = ["prlimit", "--data=1500000000", sys.executable, "-m", "pcadesk", "eigenimages"]
+        capped = ["prlimit", "--data=1500000000", sys.executable, "-m", "pcadesk", "eigenimages"]
         header(f"{stack.stat().st_size / 1e9:.1f} GB, capped at 1.5 GB", "time")
         for options in ("", "--crop 8 8 500 500 --exclude 7,99 --rebuilt rebuilt.tif"):
             start = time.perf_counter()
-            words = [*command, stack, "-o", "out", *options.split()]
+            words = [*capped, stack, "-o", "out", *options.split()]
             subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL)
             row(f"`eigenimages {options}`", seconds(time.perf_counter() - start))
-
-
-if __name__ == "__main__":
-    run(sys.argv[1:])
