@@ -19,6 +19,7 @@ from PIL import Image
 from benchmarks.measure import best_time, header, row, seconds, wanted
 from pcadesk import ImageSet, compress, decompose, read_images
 from pcadesk.cli import main
+from pcadesk.core.selection import Lasso
 from pcadesk.document.images import analyse
 from pcadesk.files.images import write_blocks, write_images
 from pcadesk.files.resources import SAMPLES
@@ -89,7 +90,7 @@ def window_jobs():
     """Return the work behind the window's exports and dialogs. Denoise is the command's."""
     cube, photo = read_images("cube.tif"), read_images("photo.png")
     results = Results(cube, analyse(cube, k=20), 20)
-    selection = SELECTION
+    selection = Lasso((0, 1), ((-300, -300), (900, 0), (0, 600)))
     exports = {
         "result.tif": lambda path: write_rebuilt(path, cube, results.analysis, 20),
         "maps.tif": results.write_eigenimages,

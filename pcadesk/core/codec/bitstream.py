@@ -17,6 +17,7 @@ from pcadesk.core.codec.entropy import (
 )
 from pcadesk.core.codec.pyramid import QuantisedPyramid
 from pcadesk.core.codec.transform import Block, Shape, blocks
+from pcadesk.core.parallel import for_each
 from pcadesk.core.progress import Progress, silent, subprogress
 
 HALF = 0.500001
@@ -81,12 +82,15 @@ class CodedImages:
         """Return the pixels before any corrections."""
         pixels = np.empty(self.shape, dtype)
         limits = np.iinfo(pixels.dtype)
-        todo = blocks(self.shape)
-        for done, block in enumerate(todo):
-            progress(done / len(todo))
+
+        def fill(block: Block) -> None:
             values, *more = (layer.rebuild(block) for layer in (self.eigen, self.tiles) if layer)
             values += sum(more, HALF)
             pixels[block] = np.floor(values, out=values).clip(limits.min, limits.max, out=values)
+
+        if self.eigen:
+            self.eigen.rebuild((slice(0, 1), slice(0, 1)))  # Caches what the threads will share.
+        for_each(fill, blocks(self.shape), progress)
         return pixels
 
     def write(self, pixels: Array, progress: Progress) -> bytes:

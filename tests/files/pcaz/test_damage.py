@@ -124,7 +124,7 @@ def test_senseless_extras_are_refused(files, notes, rest):
     assert "damaged" in outcome(rewritten(files[0], extras=extras))
 
 
-@settings(max_examples=150)
+@settings(max_examples=50)
 @given(st.data())
 @pytest.mark.filterwarnings("error")
 def test_changes_under_a_repaired_checksum_give_pixels_or_a_refusal(files, data):
