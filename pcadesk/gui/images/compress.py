@@ -73,7 +73,7 @@ class CompressDialog(QDialog):
         self._shown: tuple[object, object] | None = None
         self._quality = Slider(_TICKS * _LEAST_PSNR, _TICKS * _MOST_PSNR)
         self._quality.setPageStep(_TICKS)
-        described(self._quality, "Quality", "The PSNR that the file must reach")
+        described(self._quality, "Quality", "The PSNR to reach. The far right loses nothing.")
         self._size = described(QDoubleSpinBox(), "Size", "Type the most that the file may take")
         self._size.setRange(0, 10**7)
         self._size.setSpecialValueText("…")
@@ -137,8 +137,8 @@ class CompressDialog(QDialog):
             button.setAutoDefault(False)  # Enter confirms a typed size, and no more.
 
     def _on_quality_changed(self, ticks: int) -> None:
-        target = replace(self._compressor.target, psnr=ticks / _TICKS, size=None)
-        self._compressor.set_target(target)
+        psnr = ticks / _TICKS if ticks < self._quality.maximum() else math.inf
+        self._compressor.set_target(replace(self._compressor.target, psnr=psnr, size=None))
 
     def _on_size_changed(self, kilobytes: float) -> None:
         target = replace(self._compressor.target, psnr=None, size=round(1000 * kilobytes))
@@ -181,8 +181,9 @@ class CompressDialog(QDialog):
         with QSignalBlocker(self._quality), QSignalBlocker(self._size):
             self._quality.setMaximum(_TICKS * max(_MOST_PSNR, round(source.exact_psnr)))
             if psnr is not None:
-                self._quality.setValue(round(_TICKS * psnr))
+                self._quality.setValue(round(min(_TICKS * psnr, self._quality.maximum())))
             if (file := compressor.file) and not compressor.busy:
+                self._layout.show_choice(file.layout)
                 if psnr is None:
                     self._quality.setValue(round(min(_TICKS * file.psnr, self._quality.maximum())))
                 elif not self._size.hasFocus():
@@ -200,7 +201,9 @@ class CompressDialog(QDialog):
 
         def caption(name: str, size: float, psnr: float) -> str:
             # A set's PSNR is not that of the image in view.
-            return f"{name}: {file_size(size) if images > 1 else _size_and_psnr(size, psnr)}"
+            if images > 1:
+                return f"{name}: {file_size(size)} an image"
+            return f"{name}: {_size_and_psnr(size, psnr)}"
 
         if lossy:
             pixels = Pixels(np.atleast_3d(lossy.pixels))

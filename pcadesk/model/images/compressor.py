@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _STARTING_ERROR = 0.01
 """As a share of the range of the values. That is 40 dB for a photo, and more for a dim image."""
+_EXACT_ERROR = 0.25
+"""In levels. A file with less error is nearly as large as an exact one, but drops lone counts."""
 
 
 @dataclass(frozen=True)
@@ -149,14 +151,14 @@ def _gather(choice: _Choice, progress: Progress) -> CompressionInput | str:
     images, included = subset(choice.images, choice.included), choice.included
     position = included.index(choice.position) if choice.position in included else 0
     peak, spread = peak_of(images.pixels) or 1, robust_range(images.pixels) or 1
-    exact = 20 * math.log10(peak / 0.25)
-    starting = min(20 * math.log10(peak / (_STARTING_ERROR * spread)), max(exact, 40))
+    exact, error = 20 * math.log10(peak / _EXACT_ERROR), _STARTING_ERROR * spread
+    starting = round(20 * math.log10(peak / error)) if error > _EXACT_ERROR else math.inf
     source_size = None
     with suppress(OSError):
         source_size = sum(path.stat().st_size for path in choice.files) or None
     formats = tuple(name for name, each in LOSSY_FORMATS.items() if each.can_hold(images.pixels))
     original = Original.of(images, position, choice.band)
-    return CompressionInput(original, round(starting), exact, source_size, formats)
+    return CompressionInput(original, starting, exact, source_size, formats)
 
 
 def _encode(request: tuple[ImageSet, CompressionTarget], progress: Progress) -> "Compressed | str":
@@ -174,7 +176,8 @@ def _measure_curves(
 ) -> "Generator[Curves, None, None]":
     from pcadesk.model.images.rate_distortion import measure_curves
 
-    return measure_curves(source.original.images, source.starting_psnr, progress)
+    around = min(source.starting_psnr, source.exact_psnr)
+    return measure_curves(source.original.images, around, progress)
 
 
 def _encode_lossy(request: tuple[Original, str, float], progress: Progress) -> "LossyFile":

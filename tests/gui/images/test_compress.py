@@ -50,7 +50,7 @@ def test_a_photo_is_explained_compared_and_saved_as_shown(open_dialog, answers, 
 
 def test_a_dim_image_starts_at_a_quality_that_keeps_its_counts(open_dialog):
     _, _, compressor = open_dialog(np.random.default_rng(0).poisson(1, (40, 40)).astype(np.uint8))
-    assert compressor.file.rms_error < 0.3
+    assert compressor.file.rms_error == 0
 
 
 def test_floats_are_refused_with_the_reason(open_dialog):
