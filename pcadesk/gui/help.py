@@ -56,7 +56,7 @@ class _Page(QDialog):
         buttons.rejected.connect(self.close)
         self.setLayout(column(browser, buttons, margin=GAP))
         strip_icons(self)
-        self.resize(700, 600)
+        self.resize(700, min(600, parent.height() - 4 * GAP))
 
 
 def _space_out(browser: QTextBrowser) -> None:

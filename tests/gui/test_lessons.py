@@ -55,13 +55,15 @@ def test_the_lessons_are_offered_until_one_is_taken(start):
     assert not any("lesson" in text for text in texts(start()))
 
 
-def test_the_help_pages_open_and_name_only_commands_that_exist(window):
+def test_the_help_pages_fit_and_name_only_commands_that_exist(start):
+    window = start(size=(1024, 550))
     commands = {re.sub("[&…]", "", each.text()) for each in window.findChildren(QAction)}
     for spec in PAGES.values():
         trigger(window, f"action{spec.name}")
         page = next(each for each in window.findChildren(QDialog) if each.isVisible())
         text = " ".join(page.findChild(QTextBrowser).toMarkdown().split())
         assert text.startswith("# ")
+        assert page.height() < window.height()
         for path in re.findall(r"\*\*[^*]+? › ([^*]+)\*\*", text):
             for name in path.split(" › "):
                 assert any(each.startswith(name) for each in commands), name

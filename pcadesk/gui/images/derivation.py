@@ -41,7 +41,7 @@ class Derivation(QTextBrowser):
             f"<p><b>The calculation</b><br>Each row of X is one image{less}.</p>"
             f"<table><tr><td><b>X</b>{_table(x)}</td>"
             f"<td style='padding-left: 12px'><b>XᵀX</b>{_table(product)}</td></tr></table>"
-            f"<p><b>Eigenvalues</b> of XᵀX, and <b>eigenvectors</b> (the patterns)</p>"
+            f"<p><b>Eigenvalues</b> and <b>eigenvectors</b> (patterns)</p>"
             f"{_table(eigen, '{:.3f}', stress_first=True)}"
             f"<p style='color: {colours().faint}'>{remark}</p>"
         )

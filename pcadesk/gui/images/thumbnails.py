@@ -54,6 +54,7 @@ class Gallery(Thumbnails):
         super().__init__(Thumbnails.Flow.LeftToRight)
         self._model, self._pca, self._view = model, model.pca, model.view
         self._k, self._height = 0, 68
+        self._listed: object = self
         self.setObjectName("gallery")
         described(self, "The mean and the components")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -68,7 +69,7 @@ class Gallery(Thumbnails):
     def set_picture_height(self, height: int) -> None:
         if height != self._height:
             self._height = height
-            self._on_analysis_changed()
+            self._list_entries()
 
     def picture(self, row: int, longest: int) -> QImage:
         return entry_image(self._model, row, longest)
@@ -125,6 +126,14 @@ class Gallery(Thumbnails):
         return QRect(self.picture_box(row).topLeft(), QSize(15, 15)).translated(2, 2)
 
     def _on_analysis_changed(self) -> None:
+        components = self._pca.analysis and self._pca.analysis.pca
+        if components is self._listed:  # One was switched on or off: the pictures still hold.
+            self.viewport().update()
+        else:
+            self._listed = components
+            self._list_entries()
+
+    def _list_entries(self) -> None:
         analysis = self._pca.analysis
         height, width = analysis.mean_image().size if analysis else (1, 1)
         count = analysis.count if analysis else 0
