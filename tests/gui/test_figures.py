@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
+from shiboken6 import delete
 
 from pcadesk.gui.chart import Chart, Series
 from pcadesk.gui.chart_view import ChartView
@@ -43,14 +44,17 @@ def test_an_svg_holds_the_whole_picture_and_its_text_as_text(figure, tmp_path):
     assert svg.find(".//{*}text").text == LABEL
 
 
-def test_a_low_chart_gives_its_legends_room_to_the_data(qtbot):
-    qtbot.addWidget(view := ChartView("Chart"))
+def test_a_low_chart_gives_its_legends_room_to_the_data(qapp):
+    view = ChartView("Chart")
     series = tuple(Series([0, 1], [0, i], name=f"person {i}") for i in range(10))
     view.resize(300, 130)
     view.show_chart(Chart("Title", series=series))
     view.show()
+    qapp.processEvents()
     view.grab()
-    assert view.centralWidget.vb.height() > 60
+    height = view.centralWidget.vb.height()
+    delete(view)
+    assert height > 60
 
 
 def test_a_pdf_is_one_page_of_the_figures_size(figure, tmp_path):
