@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 
 from pcadesk.cli.terminal import print_json, print_note, progress_line
@@ -64,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("Two of the outputs have the same name.")
     measurements: list[Measurement] = []
     notes: list[str] = []
-    rois = []
+    rois, whole = [], []
     with progress_line("Measuring") as progress:
         for index, (frame, image, outlines) in enumerate(_find(frames, arguments, progress)):
             size = _scale(image, arguments.pixel_size)
@@ -74,14 +75,17 @@ def run(arguments: argparse.Namespace) -> None:
             for outline in outlines:
                 name, fit = str(len(measurements) + 1), outline.fit((size.x, size.y))
                 found = len(outline.points), size.unit, fit, frame.name, fit.warnings
-                measurements.append(Measurement(name, "geometric", *found))
+                measurements.append(Measurement(name, outline.method, *found))
+                whole.append("cut" not in outline.marks)
                 if arguments.rois:
                     rois.append((name, outline.fit(), index + 1 if len(frames) > 1 else 0))
+    if cut := whole.count(False):
+        notes.append(f"The summary leaves out {count(cut, 'object')} that the border cuts.")
     for note in dict.fromkeys(notes):
         print_note(note)
 
     rows = results_table(measurements)
-    header, summary = summary_table(rows)
+    header, summary = summary_table(list(compress(rows, whole)))
     write_csv(arguments.output, *results_cells(rows))
     if arguments.summary:
         write_csv(arguments.summary, header, summary)
@@ -114,12 +118,12 @@ def _find(
         try:
             if example is None:
                 clicked = find_outline(pixels, arguments.at)
-                example = describe(pixels, clicked.points)
+                example = describe(pixels, clicked.points, clicked.method)
                 outlines = find_all(pixels, clicked, step) if arguments.all else [clicked]
             elif arguments.all:
                 outlines = find_similar(pixels, example, step)
             elif moved := follow(pixels, example):
-                example, outlines = describe(pixels, moved.points), [moved]
+                example, outlines = describe(pixels, moved.points, moved.method), [moved]
             else:
                 outlines = []
         except InputError as error:

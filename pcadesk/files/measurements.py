@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from pcadesk.core.ellipse import Ellipse, EllipseFit
 from pcadesk.files.images import pixel_size
 
@@ -94,7 +96,7 @@ def summarise(values: Iterable[float | None]) -> Summary:
     known = [value for value in values if value is not None and math.isfinite(value)]
     if not known:
         return Summary(0, None, None, None)
-    sd = statistics.stdev(known) if len(known) > 1 else None
+    sd = float(np.std(known, ddof=1)) if len(known) > 1 else None
     return Summary(len(known), statistics.fmean(known), sd, statistics.median(known))
 
 

@@ -60,6 +60,14 @@ def test_all_with_a_pixel_size_and_a_summary(capsys):
     assert result["summary"]["a"]["mean"] == pytest.approx(5.9, abs=0.02)
 
 
+def test_the_summary_leaves_out_what_the_border_cuts(capsys):
+    tifffile.imwrite("cut.tif", frame((30, 10), (115, 14)))
+    assert measure("cut.tif", "--all", "--summary", "summary.csv") == 0
+    assert numbers("a") == pytest.approx([10, 14], abs=0.3)
+    assert set(column("n", "summary.csv")) == {"1"}
+    assert "leaves out 1 object" in capsys.readouterr().err
+
+
 def test_files_keep_their_own_size_scale_and_shape_of_pixel():
     oval = paint(np.zeros((70, 70)), Ellipse((32, 35), 12, 8, 0), 1).astype(np.float32)
     tifffile.imwrite("a.tif", oval, imagej=True, resolution=(3, 2), metadata={"unit": "nm"})

@@ -164,6 +164,28 @@ def test_real_pictures(shared_data, name, click, whole):
     assert sum("cut" not in kinds(fit) for fit in fits) == whole
 
 
+def test_heaped_spheres_are_not_joined_and_lettering_is_no_object(shared_data):
+    fits = find_ellipses(read_images(shared_data / "objects/silica.tif").pixels[0], (431, 110))
+    assert len(fits) > 100 and np.mean([fit.a > 1.4 * fit.b for fit in fits]) < 0.15
+    assert not any(45 < x < 615 and 428 < y < 460 for x, y in (fit.center for fit in fits))
+
+
+def test_an_iris_is_told_from_the_eyelids(shared_data):
+    eye = read_images(shared_data / "objects/pupil.png").pixels[0]
+    pupil, iris = find_ellipse(eye, (335, 375)), find_ellipse(eye, (280, 380))
+    assert math.dist(pupil.center, iris.center) < 10 and 90 < iris.b <= iris.a < 105
+
+
+@pytest.mark.parametrize("b", [15, 10])
+def test_objects_half_outside_the_image_are_found_and_marked(b):
+    truths = [Ellipse(center, 15, b, 0) for center in ((55, 0), (0, 50), (55, 50))]
+    picture = photo(*truths)
+    fits = find_ellipses(picture, (55, 50))
+    assert ["cut" in kinds(fit) for fit in fits] == [True, True, False]
+    assert max(map(outline_error, fits, truths)) < 3
+    assert "cut" in kinds(find_ellipse(picture, (4, 50)))
+
+
 def test_only_objects_like_the_example_are_found_on_another_image(random):
     example = describe(photo(TRUTH), TRUTH.outline(12))
     like, small = Ellipse((40, 40), 22, 17, 2), Ellipse((100, 30), 5, 5, 0)

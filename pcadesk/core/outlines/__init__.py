@@ -5,7 +5,7 @@ first pixel from 0 to 1.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -33,16 +33,21 @@ MARKS = {
 @dataclass(frozen=True, eq=False)
 class Outline:
     points: Array
-    """(n, 2), on the edge. Their errors are independent, so the geometric fit suits them."""
+    """(n, 2), on the edge. Their errors are independent, so a least-squares fit suits them."""
     marks: tuple[str, ...]
     """Keys of `MARKS`."""
     rough: Ellipse
     """An algebraic fit of the points, from which the geometric one starts."""
+    method: str
+    """Of the fit: "circle" where too little of a round object shows, and otherwise "geometric"."""
 
     def fit(self, pixel: tuple[float, float] = (1, 1)) -> EllipseFit:
         """Return the ellipse, in the units of a pixel's width and height."""
-        start = self.rough if pixel == (1, 1) else self.rough.scaled(np.array(pixel))
-        fit = refit_ellipse(self.points * pixel, start)
+        if self.method == "circle":
+            fit = fit_ellipse(self.points * pixel, "circle")
+        else:
+            start = self.rough if pixel == (1, 1) else self.rough.scaled(np.array(pixel))
+            fit = refit_ellipse(self.points * pixel, start)
         return fit.with_warnings(*(FitWarning(mark, MARKS[mark]) for mark in self.marks))
 
 
@@ -63,7 +68,7 @@ def find_ellipses(
 
 def find_all(image: "ArrayLike", clicked: Outline, progress: Progress = silent) -> list[Outline]:
     """Return an outline and those like it on the same image, in reading order."""
-    example = describe(image, clicked.points)
+    example = describe(image, clicked.points, clicked.method)
     others = without_known(find_similar(image, example, progress), [example.ellipse])
     return _in_reading_order([clicked, *others])
 
@@ -78,10 +83,10 @@ def find_outline(image: "ArrayLike", at: Sequence[float]) -> Outline:
     raise InputError(f"There is no outline around ({click.real:.0f}, {click.imag:.0f}).")
 
 
-def describe(image: "ArrayLike", points: Array) -> Example:
+def describe(image: "ArrayLike", points: Array, method: str = "geometric") -> Example:
     """Return the size and the kind of edge of the object that has these points (n, 2) on it."""
     pixels = _checked(image)
-    fit = fit_ellipse(points, "geometric")
+    fit = fit_ellipse(points, method)
     ellipse = Ellipse(fit.center, fit.a, fit.b, fit.angle)
     return candidates.example_of(pixels, ellipse, _examine(pixels, batch.as_row(ellipse)))
 
@@ -92,14 +97,15 @@ def find_similar(
     """Return the objects of about the example's size with its kind of edge, in reading order."""
     pixels = _checked(image, example)
     found = candidates.like(pixels, example, 1e9, subprogress(progress, 0, 0.7))
-    outlines = _measure(pixels, found, example.edge, subprogress(progress, 0.7, 1))
-    return _in_reading_order(outlines)
+    last = subprogress(progress, 0.7, 1)
+    return _in_reading_order(_measure(pixels, found, example.edge, last)) if found else []
 
 
 def follow(image: "ArrayLike", example: Example) -> Outline | None:
     """Return the example in another frame, if it has moved by less than its own width."""
     pixels, before = _checked(image, example), batch.as_row(example.ellipse)
-    found = candidates.like(pixels, example, 5 * example.ellipse.a, silent)
+    if not (found := candidates.like(pixels, example, 5 * example.ellipse.a, silent)):
+        return None
     moved = batch.reach(before[None], found.ellipses[:, 0])[0]
     change = moved + 2 * np.abs(np.log(batch.radius(found.ellipses) / batch.radius(before)))
     nearest = np.argsort(change)[:1]
@@ -133,10 +139,7 @@ def without_known(outlines: Sequence[Outline], ellipses: Iterable[Ellipse]) -> l
 
     def is_known(outline: Outline) -> bool:
         near = known[np.abs(known[:, 0] - complex(*outline.rough.center)) < outline.rough.a]
-        if not len(near):
-            return False
-        misses = np.abs(batch.reach(near, outline.points @ (1, 1j)) - 1)
-        return bool(((misses < 0.25).mean(axis=1) > 0.6).any())
+        return len(near) > 0 and batch.overlap(batch.as_row(outline.rough), near, True).max() > 0.5
 
     return [outline for outline in outlines if not is_known(outline)]
 
@@ -176,34 +179,47 @@ def _measure(
     pixels: Array, found: Candidates, edge: Edge, progress: Progress = silent
 ) -> list[Outline]:
     """Return the outlines of those candidates whose edge holds at full resolution, best first."""
-    outlines: list[Outline] = []
-    ellipses, merits = [], []
+    # A nearly round outline with gaps is measured twice: as an ellipse, and as a circle.
+    a, b = batch.semi_axes(found.ellipses)
+    twice = (a < 1.15 * b) & (found.shown < 0.75)
+    circle = np.arange(len(twice) + twice.sum()) >= len(twice)
+    found = Candidates.joined([found, found[twice]])
     size = found.ellipses[:, 1].real
     # Where much is hidden, shorter stretches leave enough points.
-    shown = found.support * (found.edge + found.gaps > 0).mean(axis=1)
-    counts = np.array([10, 16, 32])[np.searchsorted([16, 40], size / shown.clip(0.6) ** 2)]
+    counts = np.array([10, 16, 32])[np.searchsorted([16, 40], size / found.shown.clip(0.5) ** 2)]
     order = np.argsort(size)
+    rated: list[tuple[Outline, float]] = []
     for count in set(counts.tolist()):
         alike = order[counts[order] == count]
-        for first in range(0, len(alike), 48):
-            progress(len(outlines) / len(order))
-            some = found[alike[first : first + 48]]
-            fine = edges.refine(pixels, some.ellipses, edge, count)
-            inside = batch.in_image(batch.outline(fine.ellipses, batch.turns(64))[0], pixels.shape)
-            share = fine.good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
-            unclear = some.support < np.where(fine.agreement > 0.5, 0.5, 0.65)
-            # An outline that changed its place or shape this much has slid onto another edge.
-            moved = np.abs(fine.ellipses - some.ellipses)
-            drift = (moved[:, 0] + moved[:, 2]) / fine.ellipses[:, 1].real
-            doubtful = unclear | (share < 0.6) | (fine.scatter > 0.055) | (drift > 0.25)
-            for row in np.flatnonzero((fine.good.sum(axis=1) > 5) & (share > 0.3)):
-                marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
-                points = fine.points[row, fine.good[row], None].view(float)
-                outlines.append(Outline(points, marks, batch.as_ellipse(fine.ellipses[row])))
-                ellipses.append(fine.ellipses[row])
-                merits.append(fine.agreement[row] + 0.3 * some.support[row] - drift[row])
-    kept = candidates.distinct(np.reshape(ellipses, (-1, 3)), np.array(merits))
-    return [outlines[row] for row in kept]
+        for rows in np.array_split(alike, 1 + len(alike) // 48):
+            progress(len(rated) / len(order))
+            rated += _refine(pixels, found[rows], edge, count, circle[rows])
+    ellipses = np.reshape([batch.as_row(outline.rough) for outline, _ in rated], (-1, 3))
+    return [rated[row][0] for row in batch.distinct(ellipses, np.array([m for _, m in rated]))]
+
+
+def _refine(
+    pixels: Array, rough: Candidates, edge: Edge, count: int, circle: Array
+) -> Iterator[tuple[Outline, float]]:
+    """Give each outline that has enough edge points, with its merit among rivals."""
+    fine = edges.refine(pixels, rough.ellipses, edge, count, batch.CIRCLE * circle)
+    a, b = batch.semi_axes(fine.ellipses)
+    inside = batch.in_image(batch.outline(fine.ellipses, batch.turns(64))[0], pixels.shape)
+    share = fine.good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
+    needed = np.where(circle, 0.45, 0.6)  # A shorter arc is enough to fix a circle.
+    unclear = rough.support < needed + np.where(fine.agreement > 0.5, -0.1, 0.05)
+    # An outline that changed much, and yet fits loosely, has slid onto another edge.
+    moved = np.abs(fine.ellipses - rough.ellipses)
+    drift = (moved[:, 0] + moved[:, 2]) / (a + b) * 4 * (1 - fine.agreement).clip(max=0.5)
+    doubtful = unclear | (share < needed) | (fine.scatter > 0.055) | (drift > 0.25)
+    # Of outlines that fit about as loosely, the rounder is likelier.
+    roundness = 0.08 * circle - 0.8 * (0.7 - fine.agreement).clip(0) * np.log(a / b)
+    merit = fine.agreement + 0.3 * rough.support - drift + roundness
+    for row in np.flatnonzero((fine.good.sum(axis=1) > 5) & (share > 0.3) & (drift < 0.6)):
+        marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
+        points = fine.points[row, fine.good[row], None].view(float)
+        method = "circle" if circle[row] else "geometric"
+        yield Outline(points, marks, batch.as_ellipse(fine.ellipses[row]), method), merit[row]
 
 
 def _in_reading_order(outlines: list[Outline]) -> list[Outline]:

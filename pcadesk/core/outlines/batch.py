@@ -16,6 +16,11 @@ import numpy as np
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import Ellipse
 
+CIRCLE = 1e6
+"""A `roundness` that allows only circles."""
+_DISC = np.sqrt((np.arange(48) + 0.5) / 48) * np.exp(2.39996j * np.arange(48))
+"""Places that fill the unit disc evenly."""
+
 
 def as_row(ellipse: Ellipse) -> Array:
     stretch = cmath.rect((ellipse.a - ellipse.b) / 2, 2 * ellipse.angle)
@@ -61,6 +66,32 @@ def reach(ellipses: Array, places: Array) -> Array:
     return np.abs(p * z - q * z.conj()) / (p.real**2 - np.abs(q) ** 2)
 
 
+def overlap(ellipse: Array, others: Array, nested: bool) -> Array:
+    """Return the area shared with each of the others, over the larger (nested) or smaller area."""
+    inside = (reach(ellipse[None], outline(others, _DISC)[0]) < 1).mean(axis=1)
+    ratio = (radius(others) / radius(ellipse)) ** 2
+    return inside * (np.minimum if nested else np.maximum)(ratio, 1)
+
+
+def distinct(ellipses: Array, merit: Array, nested: bool = False, most: float = 0.6) -> Array:
+    """Return the ellipses, best first, that overlap no better one by more than `most`.
+
+    This is greedy non-maximum suppression. With `nested`, a small one in a large one is kept.
+    """
+    order = np.argsort(ellipses[:, 0].real)
+    centers, a = ellipses[order, 0], semi_axes(ellipses[order])[0]
+    first, last = np.searchsorted(centers.real, centers.real + [[-2], [2]] * a)
+    free, kept = np.ones(len(order), bool), []
+    for own in np.argsort(-merit[order]).tolist():
+        if free[own]:
+            free[own], strip = False, slice(first[own], last[own])
+            kept.append(own)
+            touching = np.abs(centers[strip] - centers[own]) < a[own] + 0.5 * a[strip]
+            if len(near := first[own] + np.flatnonzero(free[strip] & touching)):
+                free[near] = overlap(ellipses[order[own]], ellipses[order[near]], nested) <= most
+    return order[kept]
+
+
 def in_image(places: Array, shape: tuple[int, ...], margin: Array | float = 0) -> Array:
     x, y = places.real, places.imag
     return (np.minimum(x, shape[1] - x) >= margin) & (np.minimum(y, shape[0] - y) >= margin)
@@ -81,12 +112,12 @@ def peak_offset(values: Array, index: Array) -> Array:
 
 
 def fit(
-    near: Array, places: Array, weights: Array, tolerance: Array, roundness: float
+    near: Array, places: Array, weights: Array, tolerance: Array, roundness: Array | float
 ) -> tuple[Array, Array]:
     """Return the ellipses that most of the places (n, k) agree on, and their distances (n, k).
 
     The places go once around the ellipses `near`, which are kept where no ellipse fits. One that
-    is `tolerance` (n, 1) away has no say. `roundness` weighs a pull towards a circle.
+    is `tolerance` (n, 1) away has no say. `roundness` weighs a pull towards a circle, for all or (n,).
     """
     origin, size = near[:, :1], near[:, 1:2].real
     z = (places - origin) / size
@@ -94,7 +125,7 @@ def fit(
     terms = np.stack([x * x + y * y, x * x - y * y, 2 * x * y, x, y], axis=1)
     slopes = np.stack([2 * x, 2 * x, 2 * y, one, zero, 2 * y, -2 * y, 2 * x, zero, one], axis=1)
     products = (terms[:, :, None] * terms[:, None]).reshape(len(z), 25, z.shape[1]).mT
-    prior = np.diag([0, roundness, roundness, 0, 0]) + 1e-9 * np.eye(5)
+    prior = np.reshape(roundness, (-1, 1, 1, 1)) * np.diag([0, 1, 1, 0, 0]) + 1e-9 * np.eye(5)
 
     def solve(trials: Array) -> tuple[Array, Array, Array]:
         """Fit terms · conic = 1 with each of the weightings (n, trials, k)."""

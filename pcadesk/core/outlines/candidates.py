@@ -1,7 +1,4 @@
-"""Where to look for objects, and which of the rough ellipses to keep.
-
-Overlapping candidates are thinned by greedy non-maximum suppression.
-"""
+"""Where to look for objects, and which of the rough ellipses to keep."""
 
 import math
 from collections.abc import Iterator
@@ -14,13 +11,11 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import Ellipse
 from pcadesk.core.outlines import batch
 from pcadesk.core.outlines.edges import Edge
-from pcadesk.core.outlines.search import RAYS, Candidates, Level, Pyramid
+from pcadesk.core.outlines.search import Candidates, Level, Pyramid
 from pcadesk.core.progress import Progress, subprogress
 
 _LEAST_EVIDENCE = 5.5
 """Near a click, the best ellipse reaches about 3.5 in white noise and 4.5 in blurred noise."""
-_DISC = np.sqrt((np.arange(48) + 0.5) / 48) * np.exp(2.39996j * np.arange(48))
-"""Places that fill the unit disc evenly."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ def example_of(image: Array, ellipse: Ellipse, edge: Edge) -> Example:
         if level := Level.of(image, binning, row[0], 4 * ellipse.a, edge.weights):
             flank = row[None] + (0, edge.rim * 1.3 * binning, 0)
             found = Pyramid([level], image.shape).judge(flank, np.zeros(1, int), np.ones(1))
-            if (evidence := found.evidence.item()) > best:
+            if (evidence := (found.support * found.significance).item()) > best:
                 best, clarity = evidence, max(found.clarity.item(), 0.5)
                 example = Example(
                     ellipse, edge, found.contrast.item(), clarity, found.significance.item(), zoom
@@ -67,26 +62,26 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
                 centers = np.append(centers[best[away[best] < 2]], click)
                 seeds.append((batch.circles(centers, radius), len(levels), sign))
         levels.append(level)
-    found = Pyramid(levels, image.shape).search(seeds, (True, True, False))
+    found = Pyramid(levels, image.shape).search(seeds, wide=2, circles=True)
     inside = batch.reach(found.ellipses, np.array(click))[:, 0] < 1.05
-    found = found[inside & (found.evidence > _LEAST_EVIDENCE) & (found.support > 0.45)]
+    evident = found.support * found.significance > _LEAST_EVIDENCE
+    found = found[inside & evident & (found.support > 0.45)]
     size, (a, b) = batch.radius(found.ellipses), batch.semi_axes(found.ellipses)
-    # Small, faint and long ellipses fit by chance more easily.
-    merit = (1 - 1 / size) * (1 - 3 / found.significance) * (b / a) ** 0.25
-    merit *= found.support * found.clarity
-    order = distinct(found.ellipses, merit, nested=True)
+    # Small, faint and long ellipses fit by chance more easily, above all to a part of an outline.
+    merit = (1 - 1 / size) * (1 - 3 / found.significance) * found.support * found.clarity
+    merit *= (b / a) ** np.maximum(6 * (0.82 - found.support), 0.25)
+    order = batch.distinct(found.ellipses, merit, nested=True)
     # Of nested outlines, such as a pupil and an iris, a clear inner one is more likely meant.
-    inner = (size[order[:1]] / size[order]).clip(max=4) ** (found.support[order] - 0.5).clip(
-        0, 0.22
-    )
+    weight = (found.support[order] - 0.65).clip(0, 0.22)
+    inner = (size[order[:1]] / size[order]).clip(max=4) ** weight
     for best in order[np.argsort(-merit[order] * inner)[:3]]:
-        same = _shared(found.ellipses[best], found.ellipses, nested=True) > 0.5
+        same = batch.overlap(found.ellipses[best], found.ellipses, nested=True) > 0.5
         same &= (found.signs == found.signs[best]) & (size < 1.05 * size[best])
-        rivals = np.flatnonzero(same & (merit > 0.7 * merit[best]) & (merit <= merit[best]))
-        yield found[rivals[distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]]
+        rivals = np.flatnonzero(same & (merit > 0.7 * merit[best]))
+        yield found[rivals[batch.distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]]
 
 
-def like(image: Array, example: Example, within: float, progress: Progress) -> Candidates:
+def like(image: Array, example: Example, within: float, progress: Progress) -> Candidates | None:
     """Return the objects that resemble the example, up to some way from it along x and y.
 
     They are from half to twice its size. That range widens where many lie at one end of it, so
@@ -96,11 +91,11 @@ def like(image: Array, example: Example, within: float, progress: Progress) -> C
     limits = math.sqrt(model.a * model.b) * np.array([1 / 2.2, 2.2])
     parts, left = [], 3 * 2 ** np.arange(0, 12, 0.5)
     for start, stop in pairwise((0, 0.8, 0.9, 1)):
-        wanted = (left > 1.2 * limits[0] * math.sqrt(model.b / model.a)) & (
-            left < max(limits[1] / 1.1, 4)
-        )
-        step = subprogress(progress, start, stop)
-        parts += _search(image, example, within, left[wanted], step)
+        least, most = 1.2 * limits[0] * math.sqrt(model.b / model.a), max(limits[1] / 1.1, 4)
+        wanted = (least < left) & (left < most)
+        parts += _search(image, example, within, left[wanted], subprogress(progress, start, stop))
+        if not parts:
+            return None
         found, left = _select(Candidates.joined(parts), example, limits), left[~wanted]
         sizes = batch.radius(found.ellipses[found.support > 0.8])
         at_ends = (np.abs(np.log(sizes / limits[:, None])) < 0.2).sum(axis=1)
@@ -130,8 +125,9 @@ def _search(
     if not seeds:
         return []
     # A long object takes two wide passes to reach from a circle.
-    passes = (True, True, False) if model.a > 1.5 * model.b else (True, False)
-    return [Pyramid(levels, image.shape).search(seeds, passes, subprogress(progress, 0.3, 1))]
+    wide, circles = 1 + (model.a > 1.5 * model.b), model.a < 1.3 * model.b
+    pyramid = Pyramid(levels, image.shape)
+    return [pyramid.search(seeds, wide, circles, subprogress(progress, 0.3, 1))]
 
 
 def _binning(radius: float) -> int:
@@ -153,56 +149,10 @@ def _select(found: Candidates, example: Example, limits: Array) -> Candidates:
     clear = np.vstack([(0, 0), unlike[merit > 0.8]])
     deviations = (unlike - np.median(clear, axis=0)) / np.hypot(clear.std(axis=0), 0.12)
     merit -= np.minimum(0.02 * np.square(deviations).sum(axis=1), 0.3)
-    order = distinct(found.ellipses, merit)
-    found, merit = found[order], merit[order]
-
-    # A gap in an outline is partly excused where a good object lies over it or against it.
-    # An edge does not count where it is that of a better object.
-    own, other = _neighbours(found.ellipses)
-    places, normals = (z[own] for z in batch.outline(found.ellipses, RAYS))
-    covered = batch.reach(found.ellipses[other], places) < (1.35 if example.edge.rim else 1.15)
-    same_way = ((places - found.ellipses[other, :1]) * normals.conj()).real > 0
-    same_way |= example.edge.rim  # A rim looks the same from both sides.
-    excused, borrowed = np.zeros((2, *found.edge.shape))
-    np.maximum.at(excused, own, covered * merit[other, None].clip(max=0.6))
-    np.maximum.at(borrowed, own, 1.0 * (covered & same_way & (other < own)[:, None]))
-    return found[merit + (found.gaps * excused - found.edge * borrowed).sum(axis=1) > 0.42]
-
-
-def distinct(ellipses: Array, merit: Array, nested: bool = False, most: float = 0.6) -> Array:
-    """Return the ellipses, best first, that share at most so much of their area with a better one.
-
-    With `nested`, a small ellipse inside a large one counts as another object.
-    """
-    own, other = _neighbours(ellipses)
-    starts = np.searchsorted(own, np.arange(len(ellipses) + 1))
-    free, kept = np.ones(len(ellipses), bool), []
-    for index in np.argsort(-merit).tolist():
-        if free[index]:
-            kept.append(index)
-            near = other[starts[index] : starts[index + 1]]
-            if len(near := near[free[near]]):
-                free[near[_shared(ellipses[index], ellipses[near], nested) > most]] = False
-    return np.array(kept, int)
-
-
-def _shared(ellipse: Array, others: Array, nested: bool) -> Array:
-    """Return the area shared with each of the others, over the larger (nested) or smaller area."""
-    inside = (batch.reach(ellipse[None], batch.outline(others, _DISC)[0]) < 1).mean(axis=1)
-    ratio = (batch.radius(others) / batch.radius(ellipse)) ** 2
-    return inside * (np.minimum if nested else np.maximum)(ratio, 1)
-
-
-def _neighbours(ellipses: Array) -> tuple[Array, Array]:
-    """Return the pairs of ellipses that may touch, both ways round, in order of the first."""
-    a = batch.semi_axes(ellipses)[0]
-    cells = ellipses[:, 0] / (2.2 * a.max(initial=1))
-    keys = (np.floor(cells.imag) * 2**24 + np.floor(cells.real)).astype(np.int64)
-    order = np.argsort(keys)
-    rows = (keys[:, None] + 2**24 * np.arange(-1, 2)).ravel()  # Each is three cells wide.
-    start, stop = (np.searchsorted(keys[order], rows + side) for side in (-1, 2))
-    counts = stop - start
-    own = np.repeat(np.arange(len(rows)) // 3, counts)
-    other = order[np.arange(len(own)) + np.repeat(stop - np.cumsum(counts), counts)]
-    near = np.abs(ellipses[own, 0] - ellipses[other, 0]) < 1.1 * (a[own] + a[other])
-    return own[near & (own != other)], other[near & (own != other)]
+    # That holds all the more where an outline has gaps, as a long one may then join two objects.
+    larger, longer = deviations.T
+    merit -= (1 - found.support) * (0.05 * np.abs(larger) + 0.25 * longer.clip(0))
+    kept = np.flatnonzero(merit > 0.3)
+    kept = kept[batch.distinct(found.ellipses[kept], merit[kept])]
+    # Among clear objects, a far less clear one is a gap between them.
+    return found[kept[merit[kept] > 0.45 * np.median(np.append(merit[kept], 0))]]

@@ -78,10 +78,10 @@ class Refined(NamedTuple):
     """(n,): from 0 to 1, how closely all of the outline follows the edge."""
 
 
-def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
+def refine(image: Array, ellipses: Array, edge: Edge, count: int, roundness: Array) -> Refined:
     """Measure `count` edge points around each of the rough ellipses."""
     size = batch.radius(ellipses)[:, None]
-    width = np.maximum(size / 14, 1.1)
+    width = np.maximum(size / 25, 1.1)
     if edge.rim:
         ellipses, width = _onto_crest(image, ellipses, edge), np.maximum(size / 40, 1.6)
     length = 2 * np.pi * ellipses[:, 1:2].real / count
@@ -97,22 +97,22 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int) -> Refined:
         found = _cross(image, places, normals * unit[..., None], edge)
         places, normals = places[..., each // 2], normals[..., each // 2]
         points = places + normals * found.offset * unit
-        good = _strong(found, batch.in_image(places, image.shape, 2 * unit))
+        good = _strong(found, batch.in_image(places, image.shape, 1.3 * unit))
         # Stretches with no edge hold the ellipse lightly where it was.
-        held, tolerance = np.where(good, points, places), 1.5 * unit + 0.02 * b
-        ellipses, distance = batch.fit(ellipses, held, good + 0.02, tolerance, 0)
+        held, tolerance = np.where(good, points, places), 1.2 * unit + 0.02 * b
+        ellipses, distance = batch.fit(ellipses, held, good + 0.15, tolerance, roundness)
         scatter = 1.48 * batch.quantile(np.abs(distance), good).clip(max=b)
-        good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.35 * b)
+        good &= np.abs(distance) < np.maximum(4 * scatter, 0.8 * unit).clip(max=0.8 + 0.06 * b)
         blur = unit * _blur(found, good, edge.rim)
-        width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.6)
+        width = np.maximum(blur, scatter).clip(unit / 2.5, unit * 1.25)
     # A rim has a width of its own, which moves nothing and cannot be told from blur.
     blur = np.minimum(blur, 1) if edge.rim else blur
     outwards = curvature * blur**2 / (2 + curvature * blur)
     outwards += np.minimum(_SHARED / length, 0.45) * distance.clip(-0.7, 0.7)
     points += normals * outwards
     # On a short arc the points alone may fit quite another ellipse.
-    free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, 0)
-    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < 0.5 * b)
+    free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, roundness)
+    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < b)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
     rms = np.sqrt((good * distance**2).sum(axis=1) / (good.sum(axis=1) - 5).clip(1))
     return Refined(free, points, good, rms / (b[:, 0] + 6), agreement)
@@ -221,7 +221,7 @@ def _strong(found: Crossings, seen: Array) -> Array:
     typical = batch.quantile(found.wide, seen & (found.wide > 0))
     hidden = found.wide <= 0.3 * typical
     beside = np.roll(hidden, 1, axis=1) | np.roll(hidden, -1, axis=1)
-    return seen & (found.wide > np.where(beside, 0.7, 0.3) * typical)
+    return seen & (found.wide > np.where(beside, 0.6, 0.3) * typical)
 
 
 def _blur(found: Crossings, good: Array, rim: bool) -> Array:

@@ -2,7 +2,8 @@
 
 Edge pixels vote for centres, as in Loy and Zelinsky's fast radial symmetry transform. Around each
 centre, dynamic programming finds the closed path of the strongest edges in polar coordinates. An
-ellipse is fitted to the path, and the search is repeated around that ellipse.
+ellipse is fitted to the path, and the search is repeated around that ellipse. A part of an outline
+fits many ellipses, so a circle is tried as well where the outline is incomplete.
 """
 
 import math
@@ -18,7 +19,6 @@ from pcadesk.core.outlines.sampling import bilinear, binned, principal_colour, r
 from pcadesk.core.progress import Progress, silent
 
 RAYS = batch.turns(32)
-_BATCH = 256
 Seeds: TypeAlias = tuple[Array, int, int]
 """Ellipses to start from, with the number of their level and the sign of their edge."""
 
@@ -113,31 +113,19 @@ class Candidates:
     ellipses: Array
     signs: Array
     """+1 where the picture falls outwards, and −1 where it rises."""
-    edge: Array
-    """(n, rays): what each ray adds to the support."""
-    gaps: Array
-    """(n, rays): what each ray could have added, but did not."""
+    support: Array
+    """The share of the outline within the image that has an edge along it."""
+    shown: Array
+    """The same, as a share of the whole outline."""
     significance: Array
     """How many standard deviations of the noise the edge stands out by."""
     clarity: Array
-    """From 0 to 1: how much calmer than the edge the picture is, on its calmer side."""
+    """Up to 1: how much calmer than the edge the picture is, within it and on its calmer side."""
     contrast: Array
     """The edge's typical gradient, in the image's units."""
 
-    @property
-    def support(self) -> Array:
-        """The share of the outline within the image that has an edge along it."""
-        return self.edge.sum(axis=1)
-
-    @property
-    def evidence(self) -> Array:
-        return self.support * self.significance
-
     @staticmethod
     def joined(parts: Sequence["Candidates"]) -> "Candidates":
-        if not parts:
-            none, rays = np.empty(0), np.empty((0, len(RAYS)))
-            return Candidates(np.empty((0, 3)), none, rays, rays, none, none, none)
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return Candidates(*map(np.concatenate, columns))
 
@@ -158,21 +146,29 @@ class Pyramid:
         self._noises = np.array([level.noise for level in levels])
 
     def search(
-        self, seeds: Sequence[Seeds], passes: Sequence[bool], progress: Progress = silent
+        self, seeds: Sequence[Seeds], wide: int, circles: bool, progress: Progress = silent
     ) -> Candidates:
-        """Trace outlines from the seeds, in wide (True) and narrow passes, and judge them."""
+        """Trace ellipses from the seeds, in so many wide passes and a narrow one; judge them."""
         starts = np.concatenate([each[0] for each in seeds])
         kinds = np.repeat([each[1:] for each in seeds], [len(each[0]) for each in seeds], axis=0)
         parts = []
-        for first in range(0, len(starts), _BATCH):
-            progress(first / len(starts))
-            ellipses, (levels, signs) = starts[first:][:_BATCH], kinds[first:][:_BATCH].T
-            for wide in passes:
-                ellipses = self._trace(ellipses, levels, signs, wide)
-            parts.append(self.judge(ellipses, levels, signs))
+
+        def trace(rows: Array, passes: list[bool], roundness: float) -> Candidates:
+            ellipses, (levels, signs) = starts[rows], kinds[rows].T
+            for is_wide in passes:
+                ellipses = self._trace(ellipses, levels, signs, is_wide, roundness)
+            return self.judge(ellipses, levels, signs)
+
+        for rows in np.array_split(np.arange(len(starts)), 1 + len(starts) // 256):
+            progress(rows[0] / len(starts))
+            parts.append(trace(rows, [True] * wide + [False], 0.03))
+            if circles and len(rows := rows[np.abs(parts[-1].support - 0.55) < 0.3]):
+                parts.append(trace(rows, [False, False], batch.CIRCLE))
         return Candidates.joined(parts)
 
-    def _trace(self, ellipses: Array, levels: Array, signs: Array, wide: bool) -> Array:
+    def _trace(
+        self, ellipses: Array, levels: Array, signs: Array, wide: bool, roundness: float
+    ) -> Array:
         """Return ellipses moved to the best closed edge, within a factor of 2 if `wide`, or 1.4."""
         count, step = (15, 0.1) if wide else (11, 0.07)
         factors = np.exp(step * (np.arange(count) - count // 2))
@@ -190,7 +186,8 @@ class Pyramid:
         weights[(path == 0) | (path == count - 1)] = 0.01
         found = np.exp(step * (path + batch.peak_offset(slope, path) - count // 2))
         tolerance = (0.2 if wide else 0.13) * batch.radius(ellipses)[:, None]
-        return batch.fit(ellipses, center + (places - center) * found, weights, tolerance, 0.03)[0]
+        places = center + (places - center) * found
+        return batch.fit(ellipses, places, weights, tolerance, roundness)[0]
 
     def judge(self, ellipses: Array, levels: Array, signs: Array) -> Candidates:
         """Compare the gradient on each outline with that at two depths on either side."""
@@ -214,15 +211,17 @@ class Pyramid:
         shares = lengths / visible * np.minimum(seen.mean(axis=1, keepdims=True) / 0.6, 1) ** 0.5
         # At so few pixels any blob looks round. A finer level judges it instead.
         shares *= (binning == 1) | (batch.radius(ellipses)[:, None] > 4.5 * binning)
-        edge = aligned * peaked * strong * shares
+        support = (aligned * peaked * strong * shares).sum(axis=1)
         # After the smoothing, noise is independent about every 3.5 pixels.
         independent = np.minimum(visible * 2 * np.pi / len(RAYS) / binning / 3.5, len(RAYS))
         mean_slope = (slope.clip(0, typical) * lengths / visible).sum(axis=1)
         significance = mean_slope * np.sqrt(independent[:, 0])
         calm = np.minimum(*(batch.quantile(strength[..., step], seen) for step in (3, 4)))
-        clarity = 1 - ((calm - 1.2).clip(0) / typical)[:, 0]  # Noise alone has a median of 1.2.
-        contrast = typical[:, 0] * self._noises[levels]
-        return Candidates(ellipses, signs, edge, shares - edge, significance, clarity, contrast)
+        busy = batch.quantile(strength[..., 3], seen, 0.85)
+        # In noise alone, these two are 1.2 and 2.
+        clarity = 1 - (((calm - 1.2).clip(0) + 0.3 * (busy - 2).clip(0)) / typical)[:, 0]
+        shown, contrast = support * seen.mean(axis=1), typical[:, 0] * self._noises[levels]
+        return Candidates(ellipses, signs, support, shown, significance, clarity, contrast)
 
     def _sample(self, levels: Array, start: Array, direction: Array, steps: Array) -> Array:
         """Return the gradient (n, k, steps) at start + step · direction, bilinearly."""
