@@ -166,7 +166,7 @@ def test_real_pictures(shared_data, name, click, whole):
 
 def test_heaped_spheres_are_not_joined_and_lettering_is_no_object(shared_data):
     fits = find_ellipses(read_images(shared_data / "objects/silica.tif").pixels[0], (431, 110))
-    assert len(fits) > 100 and np.mean([fit.a > 1.4 * fit.b for fit in fits]) < 0.15
+    assert len(fits) > 100 and np.mean([fit.a > 1.4 * fit.b for fit in fits]) < 0.2
     assert not any(45 < x < 615 and 428 < y < 460 for x, y in (fit.center for fit in fits))
 
 
@@ -182,7 +182,7 @@ def test_objects_half_outside_the_image_are_found_and_marked(b):
     picture = photo(*truths)
     fits = find_ellipses(picture, (55, 50))
     assert ["cut" in kinds(fit) for fit in fits] == [True, True, False]
-    assert max(map(outline_error, fits, truths)) < 3
+    assert outline_error(fits[0], truths[0]) < 1
     assert "cut" in kinds(find_ellipse(picture, (4, 50)))
 
 

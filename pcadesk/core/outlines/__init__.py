@@ -7,7 +7,7 @@ first pixel from 0 to 1.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -79,7 +79,10 @@ def find_outline(image: "ArrayLike", at: Sequence[float]) -> Outline:
     click = _checked_place(at, pixels.shape)
     for rivals in candidates.around(pixels, click):
         if outlines := _measure(pixels, rivals, _examine(pixels, rivals.ellipses[0])):
-            return outlines[0]
+            # With no example to go by, that an object is round is only a guess.
+            best = outlines[0]
+            guessed = best.method == "circle" and not best.marks
+            return replace(best, marks=("doubtful",)) if guessed else best
     raise InputError(f"There is no outline around ({click.real:.0f}, {click.imag:.0f}).")
 
 
@@ -179,9 +182,9 @@ def _measure(
     pixels: Array, found: Candidates, edge: Edge, progress: Progress = silent
 ) -> list[Outline]:
     """Return the outlines of those candidates whose edge holds at full resolution, best first."""
-    # A nearly round outline with gaps is measured twice: as an ellipse, and as a circle.
+    # A part of an outline is also measured as a circle, if it is nearly round or mostly cut off.
     a, b = batch.semi_axes(found.ellipses)
-    twice = (a < 1.15 * b) & (found.shown < 0.75)
+    twice = ((a < 1.2 * b) & (found.shown < 0.75)) | (found.shown < 0.6 * found.support)
     circle = np.arange(len(twice) + twice.sum()) >= len(twice)
     found = Candidates.joined([found, found[twice]])
     size = found.ellipses[:, 1].real
@@ -205,7 +208,8 @@ def _refine(
     fine = edges.refine(pixels, rough.ellipses, edge, count, batch.CIRCLE * circle)
     a, b = batch.semi_axes(fine.ellipses)
     inside = batch.in_image(batch.outline(fine.ellipses, batch.turns(64))[0], pixels.shape)
-    share = fine.good.mean(axis=1) / inside.mean(axis=1).clip(0.01)
+    seen = inside.mean(axis=1).clip(0.01)
+    share = fine.good.mean(axis=1) / seen
     needed = np.where(circle, 0.45, 0.6)  # A shorter arc is enough to fix a circle.
     unclear = rough.support < needed + np.where(fine.agreement > 0.5, -0.1, 0.05)
     # An outline that changed much, and yet fits loosely, has slid onto another edge.
@@ -215,7 +219,8 @@ def _refine(
     # Of outlines that fit about as loosely, the rounder is likelier.
     roundness = 0.08 * circle - 0.8 * (0.7 - fine.agreement).clip(0) * np.log(a / b)
     merit = fine.agreement + 0.3 * rough.support - drift + roundness
-    for row in np.flatnonzero((fine.good.sum(axis=1) > 5) & (share > 0.3) & (drift < 0.6)):
+    found = (fine.good.sum(axis=1) > 5) & (share > 0.3) & (drift * seen < 0.6)
+    for row in np.flatnonzero(found):
         marks = ("doubtful",) * int(doubtful[row]) + ("cut",) * (not inside[row].all())
         points = fine.points[row, fine.good[row], None].view(float)
         method = "circle" if circle[row] else "geometric"

@@ -117,7 +117,7 @@ def fit(
     """Return the ellipses that most of the places (n, k) agree on, and their distances (n, k).
 
     The places go once around the ellipses `near`, which are kept where no ellipse fits. One that
-    is `tolerance` (n, 1) away has no say. `roundness` weighs a pull towards a circle, for all or (n,).
+    is `tolerance` (n, 1) away has no say. `roundness` (n,) weighs a pull towards a circle.
     """
     origin, size = near[:, :1], near[:, 1:2].real
     z = (places - origin) / size

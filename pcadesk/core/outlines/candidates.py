@@ -78,7 +78,7 @@ def around(image: Array, click: complex) -> Iterator[Candidates]:
         same = batch.overlap(found.ellipses[best], found.ellipses, nested=True) > 0.5
         same &= (found.signs == found.signs[best]) & (size < 1.05 * size[best])
         rivals = np.flatnonzero(same & (merit > 0.7 * merit[best]))
-        yield found[rivals[batch.distinct(found.ellipses[rivals], merit[rivals], True, 0.88)[:4]]]
+        yield found[rivals[batch.distinct(found.ellipses[rivals], merit[rivals], True, 0.95)[:8]]]
 
 
 def like(image: Array, example: Example, within: float, progress: Progress) -> Candidates | None:
@@ -148,11 +148,11 @@ def _select(found: Candidates, example: Example, limits: Array) -> Candidates:
     # The clear objects tell which sizes and shapes are usual. Others need a better outline.
     clear = np.vstack([(0, 0), unlike[merit > 0.8]])
     deviations = (unlike - np.median(clear, axis=0)) / np.hypot(clear.std(axis=0), 0.12)
-    merit -= np.minimum(0.02 * np.square(deviations).sum(axis=1), 0.3)
+    merit -= np.minimum(0.01 * np.square(deviations).sum(axis=1), 0.3)
     # That holds all the more where an outline has gaps, as a long one may then join two objects.
     larger, longer = deviations.T
     merit -= (1 - found.support) * (0.05 * np.abs(larger) + 0.25 * longer.clip(0))
     kept = np.flatnonzero(merit > 0.3)
     kept = kept[batch.distinct(found.ellipses[kept], merit[kept])]
     # Among clear objects, a far less clear one is a gap between them.
-    return found[kept[merit[kept] > 0.45 * np.median(np.append(merit[kept], 0))]]
+    return found[kept[merit[kept] > 0.42 * np.quantile(np.append(merit[kept], 1), 0.75)]]

@@ -97,7 +97,8 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int, roundness: Arr
         found = _cross(image, places, normals * unit[..., None], edge)
         places, normals = places[..., each // 2], normals[..., each // 2]
         points = places + normals * found.offset * unit
-        good = _strong(found, batch.in_image(places, image.shape, 1.3 * unit))
+        seen = batch.in_image(places, image.shape, 1.3 * unit)
+        good = _strong(found, seen)
         # Stretches with no edge hold the ellipse lightly where it was.
         held, tolerance = np.where(good, points, places), 1.2 * unit + 0.02 * b
         ellipses, distance = batch.fit(ellipses, held, good + 0.15, tolerance, roundness)
@@ -110,9 +111,10 @@ def refine(image: Array, ellipses: Array, edge: Edge, count: int, roundness: Arr
     outwards = curvature * blur**2 / (2 + curvature * blur)
     outwards += np.minimum(_SHARED / length, 0.45) * distance.clip(-0.7, 0.7)
     points += normals * outwards
-    # On a short arc the points alone may fit quite another ellipse.
+    # On a short arc the points alone may fit quite another ellipse. The border excuses some.
     free, misses = batch.fit(ellipses, points, good * 1.0, 9 * b, roundness)
-    good &= (misses < b) & (np.abs(free - ellipses).sum(axis=1, keepdims=True) < b)
+    change = np.abs(free - ellipses).sum(axis=1) * seen.mean(axis=1)
+    good &= (misses < b) & (change[:, None] < b)
     agreement = (good / (1 + (distance / (0.3 + 0.01 * b)) ** 2)).mean(axis=1)
     rms = np.sqrt((good * distance**2).sum(axis=1) / (good.sum(axis=1) - 5).clip(1))
     return Refined(free, points, good, rms / (b[:, 0] + 6), agreement)
