@@ -1,7 +1,6 @@
 """`pcadesk eigenimages`: the mean, components, scores and spectrum of images, as files."""
 
 import argparse
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -33,7 +32,7 @@ from pcadesk.document.images import Crop, Exclusion, Recipe, analyse
 from pcadesk.files.atomic import refuse_overwriting_any
 from pcadesk.files.contact_sheet import write_contact_sheet
 from pcadesk.files.images import read_for_projection
-from pcadesk.files.results import Results, lazy_subset, rebuilt_dtype, write_rebuilt
+from pcadesk.files.results import Results, Writer, lazy_subset, rebuilt_dtype, write_rebuilt
 
 DEFAULT_K = 50
 
@@ -203,9 +202,9 @@ def _write_denoised(
     return denoised.summary
 
 
-def _files(per_pixel: bool, suffix: str) -> dict[str, Callable[[Results, Path], None]]:
+def _files(per_pixel: bool, suffix: str) -> dict[str, Writer]:
     """Return the names of the results, and what writes each. `suffix` is that of float images."""
-    files: dict[str, Callable[[Results, Path], None]] = {
+    files: dict[str, Writer] = {
         "gallery.png": _write_gallery,
         f"eigenimages{suffix}": _write_eigenimages,
         "spectrum.csv": Results.write_spectrum,
@@ -213,16 +212,16 @@ def _files(per_pixel: bool, suffix: str) -> dict[str, Callable[[Results, Path], 
     }
     if not per_pixel:
         return files | {"scores.csv": Results.write_scores}
-    files["loadings.csv"] = Results.write_loadings
-    return files | {"false-colour.png": Results.write_false_colour}
+    return files | {
+        "loadings.csv": Results.write_loadings,
+        "false-colour.png": Results.write_false_colour,
+    }
 
 
 def _write_gallery(results: Results, path: Path) -> None:
-    images, analysis = results.images, results.analysis
-    # Maps have colour scales of their own.
-    contrast = (
-        Contrast() if analysis.per_pixel else Contrast.automatic(images.pixels, images.no_data)
-    )
+    images, analysis, contrast = results.images, results.analysis, Contrast()
+    if not analysis.per_pixel:  # Maps have colour scales of their own.
+        contrast = Contrast.automatic(images.pixels, images.no_data)
     write_contact_sheet(path, analysis, results.k, contrast)
 
 

@@ -1,5 +1,6 @@
 """The results of a decomposition as files, the same from the window and the command line."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -158,6 +159,9 @@ class Results:
         if variables.channels > 1:
             labels["channel"] = np.tile(np.arange(variables.channels) + 1, len(variables.positions))
         _write_columns(path, labels | columns)
+
+
+Writer = Callable[[Results, Path], None]
 
 
 def _write_columns(path: Path, columns: dict[str, Array]) -> None:

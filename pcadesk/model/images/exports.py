@@ -1,6 +1,5 @@
 """The exports of the Images tab. Each is a job on frozen values, in the queue of writes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.document.python_script import python_script
-from pcadesk.files.results import Results, write_picture, write_rebuilt
+from pcadesk.files.results import Results, Writer, write_picture, write_rebuilt
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
@@ -80,9 +79,7 @@ class Exports:
             return ""
         return python_script(pca.state, pca.images, pca.analysis, pca.k)
 
-    def _export(
-        self, path: Path, write: Callable[[Results, Path], None], others: ImageSet | None = None
-    ) -> None:
+    def _export(self, path: Path, write: Writer, others: ImageSet | None = None) -> None:
         """Write results of the images, or of `others` as the components see them."""
         images, analysis, k = self._pca.images, self._pca.analysis, self._pca.k_at_hand
         if images is None or analysis is None:
