@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QActionGroup, QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
-from pcadesk.core.layouts import LAYOUTS
 from pcadesk.core.progress import Progress
 from pcadesk.core.rasters import Patch, Pixels, whole
 from pcadesk.document.image_set import subset
@@ -165,7 +164,7 @@ class Commands(QObject):
         model, actions = self._model, self._actions
         pca, view, denoises = model.pca, model.view, model.denoising.strength is not None
         ready = model.exports.ready and not denoises
-        per_pixel, is_stack = LAYOUTS[pca.layout].per_pixel, view.page_count > 1
+        per_pixel, is_stack = pca.per_pixel, view.page_count > 1
         is_integer = pca.images is not None and pca.images.pixels.dtype.kind != "f"
         listed = {
             "ExportStack": is_stack and is_integer,

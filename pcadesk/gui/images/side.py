@@ -82,7 +82,7 @@ class _Source(QWidget):
         if source := self._source.source:
             source = replace(source, checksum=None, **options)  # type: ignore[arg-type]
             # Whoever looks for the axis of the bands still wants the pixels as samples.
-            layout = self._pca.layout if LAYOUTS[self._pca.layout].per_pixel else None
+            layout = self._pca.layout if self._pca.per_pixel else None
             self._source.open(ImagesState(source, Recipe(layout)))
 
     def _on_changed(self) -> None:
@@ -164,7 +164,7 @@ class _Choices(QWidget):
 
     def _on_analysis_changed(self) -> None:
         pca = self._pca
-        per_pixel = LAYOUTS[pca.layout].per_pixel
+        per_pixel = pca.per_pixel
         scalings = {key: each.title for key, each in SCALINGS.items() if per_pixel}
         _offer(
             self._form, self._layout, {key: LAYOUTS[key].title for key in pca.layouts}, pca.layout

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from pcadesk.core.layouts import LAYOUTS
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.figures import Figure
 from pcadesk.gui.images.derivation import Derivation, is_small_enough
@@ -44,8 +43,7 @@ class ToolPane(QSplitter):
     @property
     def follows_pixels(self) -> bool:
         """Whether a plot shows the pixel that is pointed at, or a region."""
-        per_pixel = LAYOUTS[self._model.pca.layout].per_pixel
-        return "Trace" in self._chosen or ("Scores" in self._chosen and per_pixel)
+        return "Trace" in self._chosen or ("Scores" in self._chosen and self._model.pca.per_pixel)
 
     def figure(self) -> Figure | None:
         """Return the plot in view. Of two, it is the one that was clicked last."""
@@ -72,8 +70,7 @@ class ToolPane(QSplitter):
     def _on_changed(self) -> None:
         pca, view, actions = self._model.pca, self._model.view, self._actions
         denoises = self._model.denoising.strength is not None
-        per_pixel = LAYOUTS[pca.layout].per_pixel
-        has_samples = (pca.is_set or per_pixel) and not denoises
+        has_samples = (pca.is_set or pca.per_pixel) and not denoises
         # The actions cannot say this, since Qt disables them while the other tab is in view.
         applies = {
             "Scores": has_samples and pca.images is not None,
@@ -82,7 +79,7 @@ class ToolPane(QSplitter):
         }
         for name in _CHOICES:
             actions[name].setEnabled(applies[name])
-        invites_trace = denoises or (applies["Trace"] and (per_pixel or view.pages_are_bands))
+        invites_trace = denoises or (applies["Trace"] and (pca.per_pixel or view.pages_are_bands))
         if invites_trace != self._invites_trace:
             self._invites_trace = invites_trace
             actions["Trace"].setChecked(invites_trace)

@@ -64,7 +64,6 @@ class TracePlot(ChartView):
         if not self.isVisible():
             return
         model, analysis, images = self._model, self._pca.analysis, self._pca.images
-        model.selection.set_denoised(model.denoising.finished)
         traces, entry = model.selection.traces, self._entry if self._shows_entry else None
         denoises = model.denoising.strength is not None
         if (subject := (analysis, traces, entry, self._view.band, denoises)) != self._subject:

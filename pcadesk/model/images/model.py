@@ -24,8 +24,8 @@ class ImagesModel(TabModel):
         self.pca = PcaModel(self.source, document, worker, self)
         # The view hears of other images first, since panels read it on every other signal too.
         self.view = ViewModel(self.source, self.pca, self)
-        self.selection = SelectionModel(self.pca, worker, self)
         self.denoising = DenoisingModel(self.pca, self.view, self)
+        self.selection = SelectionModel(self.pca, self.denoising, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
         self.exports = Exports(self.source, self.pca, self.view, self.selection, writes)
         self.compressor = Compressor(self.pca, worker, writes, self)

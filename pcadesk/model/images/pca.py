@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
-from pcadesk.core.layouts import layout_for, layouts_for, with_channels
+from pcadesk.core.layouts import LAYOUTS, layout_for, layouts_for, with_channels
 from pcadesk.core.pca import is_quick
 from pcadesk.core.preprocessing import DataMatrix
 from pcadesk.core.progress import Progress
@@ -83,6 +83,10 @@ class PcaModel(QObject):
     def layout(self) -> str:
         """The layout in force."""
         return layout_for(self.images.pixels.shape, self.recipe.layout) if self.images else "rows"
+
+    @property
+    def per_pixel(self) -> bool:
+        return LAYOUTS[self.layout].per_pixel
 
     @property
     def excluded_bands(self) -> frozenset[int]:

@@ -23,7 +23,9 @@ from pcadesk.core.selection import (
 )
 from pcadesk.document.denoising import Denoised
 from pcadesk.model.async_result import AsyncResult
+from pcadesk.model.images.denoising import DenoisingModel
 from pcadesk.model.images.pca import PcaModel
+from pcadesk.model.tab import TabModel
 from pcadesk.model.worker import Policy, Worker
 
 Result = TypeVar("Result")
@@ -35,13 +37,12 @@ class SelectionModel(QObject):
     traces_changed = Signal()
     density_changed = Signal()
 
-    def __init__(self, pca: PcaModel, worker: Worker, parent: QObject | None = None) -> None:
-        super().__init__(parent)
-        self._pca = pca
+    def __init__(self, pca: PcaModel, denoising: DenoisingModel, tab: TabModel) -> None:
+        super().__init__(tab)
+        self._pca, self._denoising, worker = pca, denoising, tab.worker
         self._mask = _following(worker, lambda request, _: mask_of(*request))
         self._traces = _following(worker, _find_traces)
         self._density = _following(worker, lambda request, _: density_of(*request))
-        self._denoised: Denoised | None = None
         self._pointed = Region(0, 1, 0, 1)
         self._plotted: tuple[int, int] | None = None
         self._wants_traces = False
@@ -52,6 +53,7 @@ class SelectionModel(QObject):
         pca.images_changed.connect(self._on_images_changed)
         pca.analysis_changed.connect(self._on_analysis_changed)
         pca.k_changed.connect(self._update)
+        denoising.changed.connect(self._update)
 
     @property
     def region(self) -> Region | None:
@@ -81,11 +83,6 @@ class SelectionModel(QObject):
         self._pointed = Region(row, row + 1, column, column + 1)
         self._update()
 
-    def set_denoised(self, denoised: Denoised | None) -> None:
-        """Compare traces with these images, in place of the rebuilt ones."""
-        self._denoised = denoised
-        self._update()
-
     def want_traces(self, wanted: bool) -> None:
         self._wants_traces = wanted
         self._update()
@@ -96,7 +93,6 @@ class SelectionModel(QObject):
         self._update()
 
     def _on_images_changed(self) -> None:
-        self._denoised = None
         self.select(None)
         if images := self._pca.images:
             self.point_at(*(side // 2 for side in images.pixels.shape[1:3]))
@@ -110,7 +106,8 @@ class SelectionModel(QObject):
         analysis, selection, k = self._pca.analysis, self.selection, self._pca.k_at_hand
         traced = (selection or self._pointed) if self._wants_traces else None
         self._mask.update((analysis, selection) if analysis and selection else None)
-        self._traces.update((analysis, k, traced, self._denoised) if analysis and traced else None)
+        denoised = self._denoising.finished
+        self._traces.update((analysis, k, traced, denoised) if analysis and traced else None)
         plotted = self._plotted
         self._density.update((analysis, plotted, selection) if analysis and plotted else None)
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from pcadesk.core.analysis import Analysis
 from pcadesk.core.arrays import Array
 from pcadesk.core.display import Contrast
-from pcadesk.core.layouts import LAYOUTS, MOST_COLOURS, with_channels
+from pcadesk.core.layouts import MOST_COLOURS, with_channels
 from pcadesk.core.progress import Progress
 from pcadesk.core.rasters import Pixels, Raster
 from pcadesk.document.image_set import ImageSet
@@ -98,7 +98,7 @@ class ViewModel(QObject):
 
     @property
     def can_project(self) -> bool:
-        return self._pca.is_set and not LAYOUTS[self._pca.layout].per_pixel
+        return self._pca.is_set and not self._pca.per_pixel
 
     @property
     def shows_stored(self) -> bool:
@@ -278,7 +278,7 @@ class ViewModel(QObject):
             self.original = Original.of(self.images, self.position, self.band)
 
     def _emit_changed(self) -> None:
-        self.shows_false_colour &= LAYOUTS[self._pca.layout].per_pixel
+        self.shows_false_colour &= self._pca.per_pixel
         self._false_colour.update(self._pca.analysis if self.shows_false_colour else None)
         self.changed.emit()
 
