@@ -151,6 +151,8 @@ class PointSet:
     """Why an outline that was found deserves a look."""
     track: str = ""
     """What the ellipses of one object share, once it has been followed through the photos."""
+    drawn: Index = 0
+    """How many of the points were laid by strokes of the mouse, and not snapped since."""
 
     def is_valid(self) -> bool:
         return len(self.coordinates) % 16 == 0 and bool(np.isfinite(self.points).all())
@@ -175,10 +177,12 @@ class PointSet:
         name = self.track or self.name
         return numbered[2] if (numbered := _NUMBERED.fullmatch(name)) else name
 
-    def with_points(self, points: ArrayLike) -> "PointSet":
+    def with_points(self, points: ArrayLike, drawn: int | None = None) -> "PointSet":
         """Whoever edits a doubtful outline has looked at it, so that mark goes."""
         marks = tuple(mark for mark in self.marks if mark != "doubtful")
-        return replace(self, coordinates=np.asarray(points, "<f8").tobytes(), marks=marks)
+        coordinates = np.asarray(points, "<f8").tobytes()
+        drawn = min(self.drawn if drawn is None else drawn, len(coordinates) // 16)
+        return replace(self, coordinates=coordinates, marks=marks, drawn=drawn)
 
     def with_spread(self, spread: str) -> "PointSet":
         """Say what the points are. Fits to the boundary suit only an outline."""
@@ -190,7 +194,8 @@ class PointSet:
 
     def fit_request(self, aspect: float) -> FitRequest:
         truth = self.generator.truth if self.generator else None
-        return FitRequest(self.coordinates, aspect, self.methods, self.spread, self.coverage, truth)
+        choices = self.methods, self.spread, self.coverage
+        return FitRequest(self.coordinates, aspect, *choices, truth, self.drawn)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ class FitRequest:
     spread: str
     coverage: float
     truth: Ellipse | None
+    drawn: int = 0
+    """How many of the points lie along strokes, and so share their errors."""
 
     @property
     def count(self) -> int:
@@ -150,6 +152,7 @@ def _result(points: Array, method: str, request: FitRequest) -> FitResult:
         fit = fit_ellipse(points, method, spread=request.spread, coverage=request.coverage)
     except InputError as error:
         return FitResult(method, None, (str(error),))
+    fit = fit.with_drawn_points(request.drawn)
     _ = fit.has_angle  # It can be slow, and is kept once known.
     is_outline = request.spread == "outline" or not FITS[method].uses_spread
     error_of_fit = outline_error(fit, request.truth) if request.truth else None

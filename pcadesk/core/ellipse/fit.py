@@ -18,6 +18,7 @@ from pcadesk.core.ellipse.orthogonal_distance import fit_circle, fit_geometric, 
 from pcadesk.core.ellipse.points import SAMPLE, Points, checked_points, sample, sample_indices
 from pcadesk.core.ellipse.robust import fit_robust
 from pcadesk.core.ellipse.solution import FitOptions, Solution
+from pcadesk.core.ellipse.uncertainty import Uncertainty
 from pcadesk.core.errors import InputError
 
 
@@ -80,10 +81,20 @@ class EllipseFit(Ellipse):
     _solution: Solution = field(repr=False, compare=False)
     _options: FitOptions = field(repr=False, compare=False)
     _added: tuple[FitWarning, ...] = field(default=(), repr=False, compare=False)
+    _drawn: int = field(default=0, repr=False, compare=False)
 
     def with_warnings(self, *warnings: FitWarning) -> "EllipseFit":
         """Return this fit with more warnings, which go before its own."""
         return replace(self, _added=(*self._added, *warnings))
+
+    def with_drawn_points(self, count: int) -> "EllipseFit":
+        """Return this fit with the wider errors of points, so many of which lie along strokes."""
+        return replace(self, _drawn=count) if count else self
+
+    @cached_property
+    def _uncertainty(self) -> Uncertainty | None:
+        errors = self._solution.uncertainty
+        return errors and errors.with_drawn_points(self._drawn)
 
     @cached_property
     def residuals(self) -> Array:
@@ -105,7 +116,7 @@ class EllipseFit(Ellipse):
     @property
     def std_errors(self) -> Mapping[str, float] | None:
         """Of x, y, a, b and angle. None if the method gives none, or no point is spare."""
-        uncertainty = self._solution.uncertainty
+        uncertainty = self._uncertainty
         if uncertainty is None:
             return None
         return {name: error for name, error in uncertainty.std_errors().items() if name != "area"}
@@ -113,13 +124,13 @@ class EllipseFit(Ellipse):
     @cached_property
     def intervals(self) -> Mapping[str, float] | None:
         """The half-widths of the 95% intervals, by Student's t, where there are standard errors."""
-        uncertainty = self._solution.uncertainty
+        uncertainty = self._uncertainty
         return uncertainty.intervals() if uncertainty else None
 
     @property
     def area_error(self) -> float | None:
         """The standard error of the area, where there are standard errors."""
-        uncertainty = self._solution.uncertainty
+        uncertainty = self._uncertainty
         return uncertainty.std_errors()["area"] if uncertainty else None
 
     @cached_property
@@ -148,7 +159,7 @@ class EllipseFit(Ellipse):
 
     def band(self, count: int) -> tuple[Array, Array] | None:
         """Return the inner and outer edge (count, 2) of the 95% band around `outline(count)`."""
-        if (uncertainty := self._solution.uncertainty) is None:
+        if (uncertainty := self._uncertainty) is None:
             return None
         inner, outer = uncertainty.band(count)
         return inner + self._points.mean, outer + self._points.mean

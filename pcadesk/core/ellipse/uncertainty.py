@@ -79,6 +79,15 @@ class Uncertainty:
     def moved(self, shift: Array) -> "Uncertainty":
         return replace(self, ellipse=self.ellipse.moved(shift), xy=self.xy + shift[:, None])
 
+    def with_drawn_points(self, count: int) -> "Uncertainty":
+        """Allow for points along a stroke. A hand drifts slowly, so they share their errors.
+
+        The same sum of squares is spread over fewer degrees of freedom: as if a stroke of any
+        length were eight independent points.
+        """
+        dof = max(self.dof - count, min(self.dof, 3))
+        return replace(self, noise=self.noise * math.sqrt(self.dof / dof), dof=dof)
+
     def about(self, new: Ellipse, factors: Array = SAME_UNITS) -> "Uncertainty":
         """Return the same errors as changes of a nearby ellipse, whose axes may point another way.
 

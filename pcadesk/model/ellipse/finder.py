@@ -147,7 +147,7 @@ class Finder(QObject):
 
         def done(points: Array) -> None:
             if model.state.named.get(ellipse.name) is ellipse:
-                snapped = model.state.with_ellipses([ellipse.with_points(points)])
+                snapped = model.state.with_ellipses([ellipse.with_points(points, drawn=0)])
                 model.edit("Snap to the Edge", snapped)
 
         if picture:

@@ -173,7 +173,7 @@ class EllipsesModel(TabModel):
 
     def generate(self, generator: Generator, gesture: object = None) -> None:
         """Make the current ellipse's points anew."""
-        ellipse = replace(self.current.with_points(generator.points()), generator=generator)
+        ellipse = replace(self.current.with_points(generator.points(), 0), generator=generator)
         if not self.current.generator or generator.pattern != self.current.generator.pattern:
             ellipse = ellipse.with_spread(generator.spread)
         self._put("Generate Points", ellipse, gesture)
@@ -197,9 +197,11 @@ class EllipsesModel(TabModel):
         self.select(np.arange(self.current.count))
 
     def add_points(self, positions: ArrayLike, gesture: object = None) -> None:
-        """Add one point (2,), or several (n, 2)."""
-        points = np.vstack([self.current.points, positions])
-        self._put("Draw" if gesture else "Add Point", self.current.with_points(points), gesture)
+        """Add one point (2,), or several (n, 2). With a gesture, they are part of a stroke."""
+        old, new = self.current, np.reshape(positions, (-1, 2))
+        drawn = old.drawn + len(new) * bool(gesture)
+        ellipse = old.with_points(np.vstack([old.points, new]), drawn)
+        self._put("Draw" if gesture else "Add Point", ellipse, gesture)
 
     def set_point(self, index: int, position: ArrayLike) -> None:
         points = self.current.points.copy()
@@ -218,7 +220,8 @@ class EllipsesModel(TabModel):
             self._put("Delete Points", self.current.with_points(points))
 
     def clear(self) -> None:
-        self.change("Clear Points", coordinates=b"", generator=None, imported=False, marks=())
+        empty = self.current.with_points(())
+        self._put("Clear Points", replace(empty, generator=None, imported=False, marks=()))
 
     def _put(self, label: str, ellipse: PointSet, gesture: object = None) -> None:
         """Put an ellipse in the place of the current one."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from pcadesk.core.ellipse.comparison import compare_fits
 from pcadesk.document.ellipses import EllipsesState, Generator, PointSet
 from pcadesk.document.workspace import Workspace
 from pcadesk.model.ellipse import tables
@@ -193,3 +194,16 @@ def test_a_fit_that_is_nonsense_has_no_band(model):
     assert comparison_of(model).results[0].has_band
     model.add_ellipse("Scatter", np.random.default_rng(0).normal(size=(25, 2)))
     assert not comparison_of(model).results[0].has_band
+
+
+def test_the_intervals_of_a_drifting_stroke_hold_the_truth():
+    t = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    covariance = 4 * np.exp(-np.abs(t[:, None] - t) / 0.5)  # A drift of 2 px, over half a radian.
+    held = {0: 0, 60: 0}
+    for drift in np.random.default_rng(0).multivariate_normal(0 * t, covariance, 30):
+        points = np.column_stack([(100 + drift) * np.cos(t), (60 + drift) * np.sin(t)])
+        for drawn in held:
+            request = PointSet(compared=()).with_points(points, drawn).fit_request(1)
+            fit = compare_fits(request).results[0].fit
+            held[drawn] += abs(fit.a - 100) < fit.intervals["a"]
+    assert held[0] < 21 and held[60] >= 28

@@ -284,9 +284,10 @@ def test_an_object_is_followed_both_ways_and_past_a_gap(model, stack, posted, tm
 
 def test_rough_points_snap_to_the_edge(model):
     open_photo(model, pixels=discs(*THREE))
-    model.add_points(ring(10, 17, 17, centre=(75, 50), noise=0.7))
+    model.add_points(ring(10, 17, 17, centre=(75, 50), noise=0.7), gesture=object())
+    assert fit_of(model).intervals["a"] / fit_of(model).std_errors["a"] > 3.18  # t, 3 d.f.
     model.finder.snap()
-    rest(model)
+    assert fit_of(model).intervals["a"] / fit_of(model).std_errors["a"] < 3.18
     assert np.hypot(*(model.current.points - (75, 50)).T) == approx(16, abs=0.4)
 
 
