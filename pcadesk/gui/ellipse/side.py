@@ -137,7 +137,7 @@ def _steps(comparison: FitComparison, derivation: PcaDerivation, scale: float) -
         title = f"True a²/{divisor:.3g}, b²/{divisor:.3g}"
         turned += _matrix(title, [(truth.a**2 / divisor, 0), (0, truth.b**2 / divisor)], step)
     return (
-        f"<p><b>1. Centre</b> the {count(request.count, 'point')}. They are the rows of X.</p>"
+        f"<p><b>1. Centre</b> the {count(request.count, 'point')}, the rows of X.</p>"
         f"<table><tr>{_matrix('Covariance XᵀX/N', covariance, step)}</tr></table>"
         "<p><b>2. Turn</b> to its eigenvectors, the principal axes PC&nbsp;1 and PC&nbsp;2.</p>"
         f"<table><tr>{turned}</tr></table>"
