@@ -127,8 +127,8 @@ class ResultRows(Rows):
         self.row_of: dict[Fitted, _Row] = {}
         self.unit, self._photos = "", model.state.photos
         self._order: tuple[int, Qt.SortOrder] = -1, Qt.SortOrder.AscendingOrder
-        model.changed.connect(self._refresh)
-        model.fitter.changed.connect(self._refresh)
+        for signal in (model.changed, model.fitter.changed, model.photos.changed):
+            signal.connect(self._refresh)
         self._refresh()
 
     def title(self, name: str, key: str) -> str:
