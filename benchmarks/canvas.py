@@ -25,6 +25,7 @@ from pcadesk.document.ellipses import PointSet, Scale
 from pcadesk.gui import create_window
 
 LEFT, ASCENDING = Qt.MouseButton.LeftButton, Qt.SortOrder.AscendingOrder
+COLUMNS = "time", "frames a second", "longest stall", "longest CPU time of a turn"
 
 
 def run(words):
@@ -36,10 +37,10 @@ def run(words):
             for count in (20, 1000, 100_000):
                 drag_a_point(count)
         if wanted("photo", words):
-            header("1,000 ellipses on 12 MP", "time", "frames a second", "longest stall")
+            header("1,000 ellipses on 12 MP", *COLUMNS)
             measure_many(Path(scratch) / "photo.tif")
         if wanted("million", words):
-            header("a million points", "time", "frames a second", "longest stall")
+            header("a million points", *COLUMNS)
             open_and_pan(Path(scratch) / "million.csv", outline(1_000_000))
         if wanted("scatter", words):
             header("pyqtgraph's scatter", "one frame")
@@ -92,12 +93,12 @@ def report_step(canvas, title, start):
     watch = Watch(canvas)
     QTimer.singleShot(0, start)
     watch.until(lambda: watch.frames and canvas.window().app.at_rest)
-    row(title, seconds(watch.elapsed), "", seconds(watch.stall))
+    row(title, seconds(watch.elapsed), "", seconds(watch.stall), seconds(watch.work))
 
 
 def report_drag(title, canvas, start):
     watch = drag(canvas, start)
-    row(title, "", f"{watch.rate:.0f}", seconds(watch.stall))
+    row(title, "", f"{watch.rate:.0f}", seconds(watch.stall), seconds(watch.work))
 
 
 def open_and_pan(path, points):
@@ -164,7 +165,7 @@ class Watch(QObject):
 
     def __init__(self, canvas):
         super().__init__()
-        self.frames, self.elapsed, self.stall = 0, 0.0, 0.0
+        self.frames, self.elapsed, self.stall, self.work = 0, 0.0, 0.0, 0.0
         self._viewport = canvas.viewport()
 
     @property
@@ -177,9 +178,12 @@ class Watch(QObject):
 
     def until(self, finished):
         loop, start = QEventLoop(), time.perf_counter()
+        worked = time.thread_time()
         timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
 
         def tick():
+            nonlocal worked
+            self.work, worked = max(self.work, time.thread_time() - worked), time.thread_time()
             before, self.elapsed = self.elapsed, time.perf_counter() - start
             self.stall = max(self.stall, self.elapsed - before)
             if finished():
