@@ -294,7 +294,7 @@ class SummaryPanel(QWidget):
         for cell, text in zip(self._values, (f"{n:,}", *map(_short, figures)), strict=True):
             cell.setText(text)
         title = self._rows.title(MEASURES[key].title, key)
-        without = f", without {cut:,} at the border" * bool(cut)
+        without = f", without {cut:,} cut off" * bool(cut)
         chart, line = Chart(note=f"The sizes will show here{without}."), None
         if track and self._model.photo:
             by_frame = {e.ellipse.frame: v for e, v in zip(ellipses, values.tolist(), strict=True)}
