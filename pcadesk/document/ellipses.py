@@ -149,6 +149,8 @@ class PointSet:
     """The table that they were read from."""
     marks: tuple[Annotated[str, one_of(MARKS)], ...] = ()
     """Why an outline that was found deserves a look."""
+    is_arc: bool = False
+    """Whether its fit is a circle only because too little of the object was found."""
     track: str = ""
     """What the ellipses of one object share, once it has been followed through the photos."""
     drawn: Index = 0
@@ -170,6 +172,11 @@ class PointSet:
     def methods(self) -> tuple[str, ...]:
         """Every fit that is shown, the one for the results first."""
         return tuple(dict.fromkeys((self.method, *self.compared)))
+
+    @property
+    def next_method(self) -> str:
+        """The fit that the ellipses after it get."""
+        return "geometric" if self.is_arc and self.method == "circle" else self.method
 
     @cached_property
     def label(self) -> str:

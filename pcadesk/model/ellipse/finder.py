@@ -12,7 +12,7 @@ from pcadesk.core import outlines
 from pcadesk.core.arrays import Array
 from pcadesk.core.ellipse import FITS
 from pcadesk.core.errors import InputError
-from pcadesk.core.outlines import Outline
+from pcadesk.core.outlines import Example, Outline
 from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 from pcadesk.core.wording import count
 from pcadesk.document.ellipses import Photo, PointSet, distinct_name, free_names
@@ -52,7 +52,7 @@ class _Search:
                 self.report = "That outline has been measured already."
 
     def find_similar(self, progress: Progress, photos: Sequence[Photo]) -> None:
-        example = outlines.describe(self._start.pixels, self.example.points)
+        example = _describe(self._start, self.example)
         for picture, share in self._pictures(photos, progress):
             self._keep(picture, outlines.find_similar(picture.pixels, example, share))
 
@@ -61,18 +61,17 @@ class _Search:
         self.track, self.joined = self.example.track or self.example.name, [self.example.name]
         photos = list(self.state.sequence_of(self.example.frame).values())
         here = [each.frame for each in photos].index(self.example.frame)
-        first = outlines.describe(self._start.pixels, self.example.points)
+        first = _describe(self._start, self.example)
         turn = 1 - here / len(photos)
         for run, span in ((photos[here + 1 :], (0, turn)), (photos[:here][::-1], (turn, 1))):
             example = first
             for picture, _ in self._pictures(run, subprogress(progress, *span)):
                 if picture.size == self._start.size:
-                    points = self._follow_into(picture, example)
-                    if points is not None:
-                        example = outlines.describe(picture.pixels, points)
+                    there = self._follow_into(picture, example)
+                    example = _describe(picture, there) if there else example
 
-    def _follow_into(self, picture: DecodedPhoto, example: outlines.Example) -> Array | None:
-        """Return the object's points in one photo. An ellipse that it has there already stays."""
+    def _follow_into(self, picture: DecodedPhoto, example: Example) -> Outline | PointSet | None:
+        """Return the object in one photo. An ellipse that it has there already stays."""
         there = self._fitted[picture.photo.frame]
         known = next((e for e in there if e.ellipse.track == self.track and e.fit), None)
         if known is None:
@@ -80,10 +79,10 @@ class _Search:
                 self.problems.append(f"It was not found on {picture.photo.name}.")
                 return None
             if self._keep(picture, [outline]):
-                return outline.points
+                return outline
             known = next(each for each in there if not _unknown([outline], [each]))
         self.joined.append(known.ellipse.name)
-        return known.ellipse.points
+        return known.ellipse
 
     def _pictures(
         self, photos: Sequence[Photo], progress: Progress
@@ -188,19 +187,26 @@ class Finder(QObject):
             model.notices.post(problems[0] + more * (len(problems) > 1))
 
     def _new_ellipses(self, search: _Search, frames: Iterable[int]) -> Iterator[PointSet]:
-        """They get the example's fit, unless that needs even points. An empty one is filled."""
+        """They get the example's fit where that suits their points. An empty example is filled."""
         model, example, track = self._model, search.example, search.track
         newer = _by_frame(e for n, e in model.fitter.fitted.items() if n not in search.state.named)
         taken = {each.name for each in model.state.ellipses if each.count}
         names = free_names(
             model.draft(example.frame).name if example.count else example.name, taken
         )
-        method = "geometric" if FITS[example.method].uses_spread else example.method
+        method = "geometric" if FITS[example.method].uses_spread else example.next_method
         for number, frame in enumerate(frames, 1):
             for outline in _unknown(search.found.get(frame, []), newer[frame]):
                 name = distinct_name(f"{track} #{number}", taken) if track else next(names)
                 points = outline.points.astype("<f8").tobytes()
-                yield PointSet(name, points, frame, method, (), marks=outline.marks, track=track)
+                found = PointSet(name, points, frame, method, (), marks=outline.marks, track=track)
+                is_arc = outline.method == "circle" != method
+                yield replace(found, method="circle", is_arc=True) if is_arc else found
+
+
+def _describe(picture: DecodedPhoto, shape: Outline | PointSet) -> Example:
+    method = "circle" if shape.method == "circle" else "geometric"
+    return outlines.describe(picture.pixels, shape.points, method)
 
 
 def _by_frame(ellipses: Iterable[Fitted]) -> dict[int, list[Fitted]]:

@@ -113,9 +113,8 @@ class EllipsesModel(TabModel):
         on_photos = (e for e in reversed(ellipses) if is_photo and e.frame in self.state.photo_of)
         last = next(on_photos, like)
         name = next(free_names(last.track or last.name, self.state.named))
-        return PointSet(
-            name, b"", frame, like.method, like.compared, like.spread, like.coverage, unit=like.unit
-        )
+        choices = like.next_method, like.compared, like.spread, like.coverage
+        return PointSet(name, b"", frame, *choices, unit=like.unit)
 
     def new_ellipse(self) -> None:
         if self.current.count:
@@ -162,7 +161,7 @@ class EllipsesModel(TabModel):
         """Choose the fit for the results. If it was a comparison, the two change places."""
         old = self.current.method
         compared = tuple(old if each == method else each for each in self.current.methods[1:])
-        self.change("Choose Fit", method=method, compared=compared)
+        self.change("Choose Fit", method=method, compared=compared, is_arc=False)
 
     def compare(self, method: str, shown: bool) -> None:
         others = tuple(each for each in self.current.compared if each != method)

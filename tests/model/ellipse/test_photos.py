@@ -345,3 +345,14 @@ def test_the_summary_leaves_out_what_the_border_cuts_and_can_keep_to_one_photo(m
     model.choose("Ellipse 1")
     model.delete_doubtful()
     assert sorted(round(float(row["a"])) for row in results(model)) == [14, 16, 21]
+
+
+def test_half_an_object_gets_a_circle_and_does_not_pass_that_on(model):
+    open_photo(model, pixels=discs((75, 0, 16), (30, 50, 16), (125, 50, 16)))
+    find(model, 75, 5)
+    find(model, 30, 50)
+    model.choose("Ellipse 1")
+    model.finder.find_all()
+    rest(model)
+    assert [row["fit"] for row in results(model)] == ["circle", "geometric", "geometric"]
+    assert [float(row["a"]) for row in results(model)] == approx([16] * 3, abs=0.3)
