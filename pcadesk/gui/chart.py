@@ -290,6 +290,7 @@ class _AxisItem(pg.AxisItem):
             self.setTickFont(font)
             self.label.setFont(font)
             self.setLabel(html.escape(axis.label) or None, color=theme.faint)
+            self.resizeEvent()  # It centres the label.
 
     def resizeEvent(self, event: object = None) -> None:
         super().resizeEvent(event)
