@@ -3,6 +3,7 @@
 import math
 import time
 import warnings
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
@@ -101,6 +102,7 @@ def watershed(picture, radius, mask=None):
     return found
 
 
+@cache
 def coin_regions():
     """Return the centres (24, 2) and areas of the coins, by a watershed of the gradient."""
     coins = data.coins()

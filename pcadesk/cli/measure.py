@@ -7,16 +7,8 @@ from itertools import compress
 from pathlib import Path
 
 from pcadesk.cli.terminal import print_json, print_note, progress_line
+from pcadesk.core import outlines
 from pcadesk.core.errors import InputError
-from pcadesk.core.outlines import (
-    Example,
-    Outline,
-    describe,
-    find_all,
-    find_outline,
-    find_similar,
-    follow,
-)
 from pcadesk.core.progress import Progress, nth_subprogress
 from pcadesk.core.wording import count, number, typed_number
 from pcadesk.document.image_set import ImageSet, PixelSize
@@ -67,15 +59,15 @@ def run(arguments: argparse.Namespace) -> None:
     notes: list[str] = []
     rois, whole = [], []
     with progress_line("Measuring") as progress:
-        for index, (frame, image, outlines) in enumerate(_find(frames, arguments, progress)):
+        for index, (frame, image, found) in enumerate(_find(frames, arguments, progress)):
             size = _scale(image, arguments.pixel_size)
             notes += image.notes
-            if not outlines:
+            if not found:
                 notes.append(f"{frame.name}: nothing was found.")
-            for outline in outlines:
+            for outline in found:
                 name, fit = str(len(measurements) + 1), outline.fit((size.x, size.y))
-                found = len(outline.points), size.unit, fit, frame.name, fit.warnings
-                measurements.append(Measurement(name, outline.method, *found))
+                details = len(outline.points), size.unit, fit, frame.name, fit.warnings
+                measurements.append(Measurement(name, outline.method, *details))
                 whole.append("cut" not in outline.marks)
                 if arguments.rois:
                     rois.append((name, outline.fit(), index + 1 if len(frames) > 1 else 0))
@@ -98,7 +90,8 @@ def run(arguments: argparse.Namespace) -> None:
     warned = sum(bool(each.remarks) for each in measurements)
     print(f"{count(len(rows), 'ellipse')} on {count(len(frames), 'image')}", end="")
     print(f", {warned} with a warning" if warned else "")
-    print(f"{'':<30}{'mean':>12}{'SD':>12}{'median':>12}")
+    if summary:
+        print(f"{'':<30}{'mean':>12}{'SD':>12}{'median':>12}")
     for measure, unit, _, *figures in summary:
         label = f"{measure} ({unit})" if unit else measure
         cells = (number(each) if isinstance(each, float) else "" for each in figures)
@@ -107,9 +100,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _find(
     frames: list[Frame], arguments: argparse.Namespace, progress: Progress
-) -> Iterator[tuple[Frame, ImageSet, list[Outline]]]:
+) -> Iterator[tuple[Frame, ImageSet, list[outlines.Outline]]]:
     """Read the images one at a time, and give each with its outlines."""
-    example: Example | None = None
+    example: outlines.Example | None = None
     for index, frame in enumerate(frames):
         step = nth_subprogress(progress, index, len(frames))
         step(0)
@@ -117,18 +110,18 @@ def _find(
         pixels = image.pixels[0]
         try:
             if example is None:
-                clicked = find_outline(pixels, arguments.at)
-                example = describe(pixels, clicked.points, clicked.method)
-                outlines = find_all(pixels, clicked, step) if arguments.all else [clicked]
+                found = [outlines.find_outline(pixels, arguments.at)]
             elif arguments.all:
-                outlines = find_similar(pixels, example, step)
-            elif moved := follow(pixels, example):
-                example, outlines = describe(pixels, moved.points, moved.method), [moved]
+                found = outlines.find_similar(pixels, example, step)
             else:
-                outlines = []
+                found = list(filter(None, [outlines.follow(pixels, example)]))
+            if found and not (example and arguments.all):
+                example = outlines.describe(pixels, found[0].points, found[0].method)
+            if arguments.all and index == 0:
+                found = outlines.find_all(pixels, found[0], step)
         except InputError as error:
             raise InputError(f"{frame.path.name}: {error}") from None
-        yield frame, image, outlines
+        yield frame, image, found
 
 
 def _scale(image: ImageSet, typed: PixelSize | None) -> PixelSize:

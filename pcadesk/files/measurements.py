@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import statistics
 import struct
 import zipfile
 from collections import Counter
@@ -53,14 +52,6 @@ class Measurement(NamedTuple):
     """What takes the lengths of `fit` to the unit."""
 
 
-class Summary(NamedTuple):
-    n: int
-    mean: float | None
-    sd: float | None
-    """Of a sample, with n − 1."""
-    median: float | None
-
-
 def results_table(measurements: Sequence[Measurement]) -> list[Row]:
     """Return a row for each measurement, such that no column mixes units.
 
@@ -92,12 +83,13 @@ def results_cells(rows: Sequence[Row]) -> tuple[list[str], list[list[object]]]:
     return header, [[row.get(column) for column in header] for row in rows]
 
 
-def summarise(values: Iterable[float | None]) -> Summary:
+def summarise(values: Iterable[float | None]) -> tuple[int, *tuple[float | None, ...]]:
+    """Return n, the mean, the SD of a sample and the median, or None where there are too few."""
     known = [value for value in values if value is not None and math.isfinite(value)]
     if not known:
-        return Summary(0, None, None, None)
+        return 0, None, None, None
     sd = float(np.std(known, ddof=1)) if len(known) > 1 else None
-    return Summary(len(known), statistics.fmean(known), sd, statistics.median(known))
+    return len(known), float(np.mean(known)), sd, float(np.median(known))
 
 
 def summary_table(rows: Sequence[Row]) -> tuple[list[str], list[list[object]]]:
@@ -109,7 +101,7 @@ def summary_table(rows: Sequence[Row]) -> tuple[list[str], list[list[object]]]:
             unit = known[0]["unit"]
             unit = unit and ("", unit, f"{unit}²")[_POWERS.get(measure, 0)]
             cells.append([column, unit, *summarise(row[column] for row in known)])
-    return ["measure", "unit", *Summary._fields], cells
+    return ["measure", "unit", "n", "mean", "sd", "median"], cells
 
 
 def roi_set(outlines: Iterable[tuple[str, Ellipse, int]]) -> bytes:

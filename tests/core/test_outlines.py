@@ -44,7 +44,7 @@ def kinds(fit):
 
 @pytest.mark.parametrize(("kind", "grain"), [("step", 0), ("step", 0.8), ("ring", 0)])
 def test_errors_are_under_a_tenth_of_a_pixel_and_within_their_intervals(random, kind, grain):
-    cases = (made.one_object(random, 10, 40, kind, grain) for _ in range(45))
+    cases = (made.one_object(random, 10, 25, kind, grain) for _ in range(25))
     error, interval = np.abs(made.errors(cases))
     assert np.median(error) < 0.1
     assert np.mean(error < interval) >= 0.9

@@ -17,7 +17,6 @@ from pcadesk.core.ellipse import Ellipse, EllipseFit, FitWarning, fit_ellipse, r
 from pcadesk.core.errors import InputError
 from pcadesk.core.outlines import batch, candidates, edges
 from pcadesk.core.outlines.candidates import Example as Example
-from pcadesk.core.outlines.edges import Edge
 from pcadesk.core.outlines.search import Candidates
 from pcadesk.core.progress import Progress, silent, subprogress
 
@@ -76,14 +75,20 @@ def find_all(image: "ArrayLike", clicked: Outline, progress: Progress = silent) 
 def find_outline(image: "ArrayLike", at: Sequence[float]) -> Outline:
     """Return the outline around a place. Of nested ones that are about as clear, the inner."""
     pixels = _checked(image)
-    click = _checked_place(at, pixels.shape)
-    for rivals in candidates.around(pixels, click):
+    height, width = pixels.shape[:2]
+    try:
+        x, y = map(float, at)
+    except (TypeError, ValueError):
+        raise InputError("A place is two numbers, x and y.") from None
+    if not (0 <= x <= width and 0 <= y <= height):
+        raise InputError(f"({x:g}, {y:g}) is outside the image, which is {width} × {height}.")
+    for rivals in candidates.around(pixels, complex(x, y)):
         if outlines := _measure(pixels, rivals, _examine(pixels, rivals.ellipses[0])):
             # With no example to go by, that an object is round is only a guess.
             best = outlines[0]
             guessed = best.method == "circle" and not best.marks
             return replace(best, marks=("doubtful",)) if guessed else best
-    raise InputError(f"There is no outline around ({click.real:.0f}, {click.imag:.0f}).")
+    raise InputError(f"There is no outline around ({x:.0f}, {y:.0f}).")
 
 
 def describe(image: "ArrayLike", points: Array, method: str = "geometric") -> Example:
@@ -160,17 +165,7 @@ def _checked(image: "ArrayLike", example: Example | None = None) -> Array:
     return pixels
 
 
-def _checked_place(at: Sequence[float], shape: tuple[int, ...]) -> complex:
-    try:
-        x, y = map(float, at)
-    except (TypeError, ValueError):
-        raise InputError("A place is two numbers, x and y.") from None
-    if not batch.in_image(np.array(complex(x, y)), shape):
-        raise InputError(f"({x:g}, {y:g}) is outside the image, which is {shape[1]} × {shape[0]}.")
-    return complex(x, y)
-
-
-def _examine(pixels: Array, ellipse: Array) -> Edge:
+def _examine(pixels: Array, ellipse: Array) -> edges.Edge:
     places, normals = batch.outline(ellipse[None], batch.turns(48))
     seen = batch.in_image(places, pixels.shape)
     seen |= not seen.any()
@@ -179,7 +174,7 @@ def _examine(pixels: Array, ellipse: Array) -> Edge:
 
 
 def _measure(
-    pixels: Array, found: Candidates, edge: Edge, progress: Progress = silent
+    pixels: Array, found: Candidates, edge: edges.Edge, progress: Progress = silent
 ) -> list[Outline]:
     """Return the outlines of those candidates whose edge holds at full resolution, best first."""
     # A part of an outline is also measured as a circle, if it is nearly round or mostly cut off.
@@ -202,7 +197,7 @@ def _measure(
 
 
 def _refine(
-    pixels: Array, rough: Candidates, edge: Edge, count: int, circle: Array
+    pixels: Array, rough: Candidates, edge: edges.Edge, count: int, circle: Array
 ) -> Iterator[tuple[Outline, float]]:
     """Give each outline that has enough edge points, with its merit among rivals."""
     fine = edges.refine(pixels, rough.ellipses, edge, count, batch.CIRCLE * circle)
