@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QAction, QFont, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication, QWidget
 
 from pcadesk.document.image_set import FIGURE_HISTORY
@@ -180,7 +180,18 @@ def add_figure_actions(
         )
         actions.bind(exported, partial(export, spec))
         actions.bind(copied, partial(copy, spec))
-        actions[exported].enabledChanged.connect(actions[copied].setEnabled)
+        actions[exported].changed.connect(partial(_follow, actions[exported], actions[copied]))
+
+
+def _follow(leader: QAction, action: QAction) -> None:
+    disable_because(action, leader.toolTip().partition("\n")[2])
+    action.setEnabled(leader.isEnabled())
+
+
+def disable_because(action: QAction, reason: str) -> None:
+    """Grey a command and give the reason in its tooltip. With no reason, enable it."""
+    action.setToolTip("\n".join([action.toolTip().partition("\n")[0], reason]).strip())
+    action.setEnabled(not reason)
 
 
 def export_figure(figure: Figure, stem: str, model: TabModel, parent: QWidget) -> None:

@@ -18,6 +18,7 @@ from pcadesk.document.workspace import Workspace
 from pcadesk.files.resources import RESOURCES
 from pcadesk.files.workspace.manifest import from_json
 from pcadesk.gui.controls import column, label, panel, row
+from pcadesk.gui.figures import disable_because
 from pcadesk.gui.tabbed_window import TabbedWindow
 from pcadesk.gui.theme import GAP
 from pcadesk.model.app import AppModel
@@ -76,7 +77,7 @@ class LessonWindow(TabbedWindow):
         leave.clicked.connect(self.close)
         self.add_banner(self._banner(row(self._back, self._next, leave)))
         for name in ("Open", "OpenFolder", "Recent", "New", "Save", "SaveAs", "Paste"):
-            self.commands[name].setEnabled(False)
+            disable_because(self.commands[name], "Leave the lesson first.")
         self.commands.menus["Samples"].setEnabled(False)
         self.commands["Quit"].setText("&Leave the Lesson")
         self.app.document.edited.connect(partial(self._on_done, ""))

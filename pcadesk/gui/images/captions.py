@@ -30,7 +30,7 @@ def scene_of(model: ImagesModel, dark: bool = False) -> ImageScene | None:
         )
     elif view.shows_false_colour:
         if raster := view.false_colour:
-            right = PanelPicture(raster, "False colour", Contrast(), has_values=False)
+            right = PanelPicture(raster, "PC 1 red, 2 green, 3 blue", Contrast(), has_values=False)
             scene = replace(scene, right=right)
         if view.comparison is CompareMode.DIFFERENCE:
             scene = replace(scene, comparison=CompareMode.WIPE)

@@ -17,7 +17,7 @@ from pcadesk.document.image_set import subset
 from pcadesk.files.images import write_images
 from pcadesk.gui import dialogs
 from pcadesk.gui.actions import IMAGES, Actions, ActionSpec, Key
-from pcadesk.gui.figures import FigureSpec, add_figure_actions
+from pcadesk.gui.figures import FigureSpec, add_figure_actions, disable_because
 from pcadesk.gui.images.captions import component_noun, scene_of
 from pcadesk.gui.images.figures import comparison_figure, gallery_figure, ladder_figure
 from pcadesk.gui.images.scene import render_layer
@@ -27,6 +27,7 @@ from pcadesk.model.samples import FACES, NEW_FACE
 from pcadesk.model.worker import Policy
 
 _PNG, _JPEG, _TIFF, _CSV = [".png"], [".jpg", ".jpeg"], [".tif", ".tiff"], {"CSV": [".csv"]}
+_NO_RESULT = "There is no result yet."
 # fmt: off
 ACTIONS = (
     ActionSpec("Project", "open", "&Project an Image…",
@@ -141,6 +142,8 @@ class Commands(QObject):
         for name, handler in handlers.items():
             actions.bind(name, handler)
         actions["Back"].setShortcut("Esc")
+        for menu in actions.menus.values():
+            menu.setToolTipsVisible(True)  # Qt shows no status tip for a greyed command.
         for signal in (
             view.changed,
             model.source.changed,
@@ -163,7 +166,7 @@ class Commands(QObject):
     def _on_changed(self) -> None:
         model, actions = self._model, self._actions
         pca, view, denoises = model.pca, model.view, model.denoising.strength is not None
-        ready = model.exports.ready and not denoises
+        ready, mask = model.exports.ready, model.selection.mask
         per_pixel, is_stack = pca.per_pixel, view.page_count > 1
         is_integer = pca.images is not None and pca.images.pixels.dtype.kind != "f"
         listed = {
@@ -176,21 +179,28 @@ class Commands(QObject):
         }
         for name, applies in listed.items():
             actions[name].setVisible(applies)
+        no_pca = "Switch Denoise off first." if denoises else "" if ready else _NO_RESULT
+        no_mask = "Select pixels first: drag a region while Trace is on." * (mask is None)
+        projects = "Press Back first." if view.projected else ""
+        for names, reason in {
+            "ExportRebuilt ExportView CopyImage": "" if self._has_result else _NO_RESULT,
+            "ExportStack ExportFolder ExportScores ExportSpectrum CopyPython Compress": no_pca,
+            "ExportLadder ExportGallery": no_pca,
+            "ExportEigenimages ExportLoadings": no_pca or "Raise k above 0 first." * (pca.k == 0),
+            "ExportMask": no_mask,
+            "ExportTraces": no_pca or projects or no_mask,
+            "Project": no_pca if view.can_project else "It needs a set, laid out as whole images.",
+            "Exclude": projects or "It needs a set or a cube." * (not is_stack),
+        }.items():
+            for name in names.split():
+                disable_because(actions[name], reason)
         for names, applies in {
-            "ExportRebuilt ExportView CopyImage": self._has_result,
-            "ExportStack ExportFolder ExportScores ExportSpectrum CopyPython Compress": ready,
-            "ExportLadder ExportGallery": ready,
-            "ExportEigenimages ExportLoadings": ready and pca.k > 0,
-            "ExportMask": model.selection.mask is not None,
-            "ExportTraces": ready and model.selection.mask is not None and not view.projected,
-            "Project": ready and view.can_project,
             "Crop Measure Denoise": pca.images is not None,
             "Wipe SideBySide Difference": view.entry is None and not view.shows_stored,
             "FalseColour": per_pixel and not denoises,
             "SwitchOff": bool(view.entry),
             "Back": view.entry is not None or view.projected is not None,
             "Uncrop": pca.recipe.crop is not None,
-            "Exclude": is_stack and not view.projected,
             "ExcludeOdd": bool(model.diagnostics.outliers),
             "IncludeAll": bool(pca.excluded),
         }.items():

@@ -18,6 +18,7 @@ from pcadesk.core.rasters import Patch, sketch
 from pcadesk.core.wording import decibels, number, percent
 from pcadesk.gui.figures import FONT_PIXELS, Figure
 from pcadesk.gui.images import captions
+from pcadesk.gui.images.derivation import is_small_enough
 from pcadesk.gui.images.scene import (
     Align,
     ImageScene,
@@ -94,8 +95,9 @@ def gallery_figure(model: ImagesModel) -> Figure | None:
 
 def _numbers(analysis: Analysis, k: int) -> str:
     psnr = analysis.psnr(k)
+    likeness = "" if is_small_enough(analysis) else f"PSNR {decibels(psnr)}  ·  "
     return (
-        f"Variance kept {percent(analysis.running_shares[k])}  ·  PSNR {decibels(psnr)}  ·  "
+        f"Variance kept {percent(analysis.running_shares[k])}  ·  {likeness}"
         f"RMS error {number(rms_error(psnr, analysis.peak), 3)}  ·  "
         f"{analysis.values_stored(k):,} of {analysis.size:,} numbers stored"
     )
@@ -103,7 +105,7 @@ def _numbers(analysis: Analysis, k: int) -> str:
 
 def _brief_numbers(analysis: Analysis, k: int) -> str:
     stored = percent(analysis.values_stored(k) / analysis.size)
-    return f"{stored} stored\n{decibels(analysis.psnr(k))}"
+    return f"{stored} stored\n{'' if is_small_enough(analysis) else decibels(analysis.psnr(k))}"
 
 
 def _grid(

@@ -23,6 +23,7 @@ from pcadesk.document.images import ImagesState, Recipe
 from pcadesk.files.images import describe_pixels
 from pcadesk.gui.actions import Actions
 from pcadesk.gui.controls import ChoiceBox, column, described, figure, label, panel, row, tooltip
+from pcadesk.gui.images.derivation import is_small_enough
 from pcadesk.gui.images.outliers import OutlierRows
 from pcadesk.gui.images.spectrum import Spectrum
 from pcadesk.gui.theme import GAP
@@ -228,6 +229,8 @@ class _Numbers(QWidget):
             for each in (self._variance, self._psnr, self._stored):
                 each.show_value("–", " " if each is self._psnr else "")
             return
+        # A PSNR is against white, which says nothing of the small numbers of a worked example.
+        self._psnr.setVisible(not is_small_enough(analysis))
         details = [f"RMS error {number(diagnostics.rms_error, 3)}"]
         if diagnostics.psnr == math.inf and not analysis.is_exact(k):
             details = ["once rounded"]

@@ -42,7 +42,8 @@ class ImagesTab(QWidget):
         side = SidePanel(model, actions)
         plots = [
             FigureSpec("SpectrumPlot", "&Scree Plot", side.spectrum.figure),
-            FigureSpec("ScorePlot", "Scores or &Trace", lambda: self._tools.figure()),
+            FigureSpec("ScoresPlot", "Sc&ore Plot", lambda: self._tools.figure("Scores")),
+            FigureSpec("TracePlot", "&Trace or Spectrum", lambda: self._tools.figure("Trace")),
         ]
         add_figure_actions(plots, actions, IMAGES, model, self)
         self._tools = ToolPane(model, actions)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from pcadesk.gui.actions import Actions
-from pcadesk.gui.figures import Figure
+from pcadesk.gui.figures import Figure, disable_because
 from pcadesk.gui.images.derivation import Derivation, is_small_enough
 from pcadesk.gui.images.score_plot import ScorePlot
 from pcadesk.gui.images.sum import SumPanel
@@ -45,12 +45,9 @@ class ToolPane(QSplitter):
         """Whether a plot shows the pixel that is pointed at, or a region."""
         return "Trace" in self._chosen or ("Scores" in self._chosen and self._model.pca.per_pixel)
 
-    def figure(self) -> Figure | None:
-        """Return the plot in view. Of two, it is the one that was clicked last."""
-        tools, focus = [self._tools[name] for name in self._shown], self.focusWidget()
-        tools.sort(key=lambda tool: not tool.isAncestorOf(focus or self))
-        plots = (tool for tool in tools if isinstance(tool, ScorePlot | TracePlot))
-        return next((plot.figure() for plot in plots), None)
+    def figure(self, name: str) -> Figure | None:
+        plot = self._tools.get(name)
+        return plot.figure() if isinstance(plot, ScorePlot | TracePlot) else None
 
     def _make_score_plot(self) -> ScorePlot:
         plot = ScorePlot(self._model)
@@ -92,7 +89,9 @@ class ToolPane(QSplitter):
             shown = ["Derivation"]
         elif view.entry and has_samples and not {"Sum", "Trace"} & {*shown}:
             shown.append("Trace")
-        actions["ExportScorePlot"].setEnabled(bool({"Scores", "Trace"} & {*shown}))
+        for name in ("Scores", "Trace"):
+            reason = f"Switch {name} on first." if applies[name] else "This view has no such plot."
+            disable_because(actions[f"Export{name}Plot"], "" if name in shown else reason)
         if shown != self._shown:
             self._show(shown)
         self.setVisible(bool(shown))

@@ -63,7 +63,17 @@ def test_false_colour_is_one_click_and_exports_as_shown(window, cube, answers, t
     assert np.array_equal(exported(window, answers, tmp_path / "false.png")[0], shown)
     window.app.images.view.choose_band(2)
     settle(window)
-    assert captions(window) == ["Original, band 3", "False colour"]
+    assert captions(window) == ["Original, band 3", "PC 1 red, 2 green, 3 blue"]
+
+
+def test_each_of_two_plots_exports_as_its_own_figure(window, cube, answers, tmp_path):
+    assert "Switch Scores on first." in find(window, "actionCopyScoresPlot").toolTip()
+    window.resize(1400, 900)
+    trigger(window, "actionScores")
+    for name, title in (("Scores", "Which pixels are alike"), ("Trace", "Pixel at")):
+        answers.give(path := tmp_path / f"{name}.svg")
+        trigger(window, f"actionExport{name}Plot")
+        assert title in path.read_text(encoding="utf-8")
 
 
 def test_a_dragged_region_exports_as_a_mask_and_a_spectrum(window, cube, answers, tmp_path):

@@ -65,6 +65,18 @@ def test_a_denoised_photo_exports_as_png(start, movie, answers, tmp_path):
     assert exported(window, answers, tmp_path / "out.png") == pytest.approx(expected, abs=0.5)
 
 
+def test_a_greyed_command_says_why_until_it_applies(noisy):
+    compress = find(noisy, "actionCompress")
+    tip = compress.toolTip()
+    trigger(noisy, "actionDenoise")
+    assert (compress.isEnabled(), compress.toolTip()) == (
+        False,
+        f"{tip}\nSwitch Denoise off first.",
+    )
+    trigger(noisy, "actionDenoise")
+    assert (compress.isEnabled(), compress.toolTip()) == (True, tip)
+
+
 def test_the_strength_is_a_step_of_undo(noisy, movie):
     trigger(noisy, "actionDenoise")
     slider = find(noisy, "strengthSlider")

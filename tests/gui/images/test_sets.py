@@ -96,6 +96,7 @@ def test_the_worked_example_shows_its_eigenvalues(start):
     settle(window)
     (working,) = (each for each in window.findChildren(QTextBrowser) if each.isVisible())
     assert {"23.208", "4.916", "1.798", "0.078"} <= set(working.toPlainText().split())
+    assert not [text for text in texts(window) if "dB" in text or "PSNR" in text]
 
 
 def test_mixed_sizes_are_matched_only_on_request(window, tmp_path):
@@ -121,7 +122,7 @@ def test_the_rest_of_a_folder_opens_without_its_damaged_image(window, tmp_path):
 
 def test_each_picture_export_writes_a_picture(digits, answers, tmp_path):
     trigger(digits, "actionScores")
-    names = "Stack.tif Eigenimages.tif Gallery.png View.png SpectrumPlot.png ScorePlot.png"
+    names = "Stack.tif Eigenimages.tif Gallery.png View.png SpectrumPlot.png ScoresPlot.png"
     for path in map(tmp_path.joinpath, names.split()):
         answers.give(path)
         trigger(digits, f"actionExport{path.stem}")
