@@ -16,9 +16,10 @@ from pcadesk.core.denoising.noise_model import (
     as_floats,
     as_planes,
 )
+from pcadesk.core.denoising.pyramid import denoise_traces
 from pcadesk.core.denoising.repair import Variance, filled, find_spikes, restore_events
 from pcadesk.core.denoising.stacks import denoise_planes
-from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, silent
 
 _PICTURE_BLOCK, _STACK_BLOCK = (512, 384, 384), (512, 112, 112)
 _OVERLAP = 12
@@ -122,7 +123,12 @@ def _standardised(
         for each in (model.gain, model.offset, model.read_noise**2)
     )
     variance = Variance(gain, base - gain * offset).at(values).mean(axis=(1, 2), keepdims=True)
-    variance = np.maximum(variance, gain**2 * 10 / values[0].size)  # Ten counts a plane, at least.
+    one_count = gain**2 / values[0].size
+    variance = np.maximum(variance, 10 * one_count)
+    if len(values) > FEW_PLANES:  # The noise in these means would show as flicker.
+        error, usual = np.sqrt(variance * one_count), variance.mean()
+        smooth = denoise_traces(variance.T[0] / usual, (error.T[0] / usual) ** 2, silent)
+        variance = np.clip(smooth.T[:, None] * usual, variance - 3 * error, variance + 3 * error)
     unit = np.sqrt(variance)
     # With the origin below the values, the first component is always their mean picture.
     origin = np.where(gain > 0, offset, values.mean(axis=(1, 2)).min() - 3 * unit)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcadesk.core.arrays import Array
+from pcadesk.core.denoising.grids import with_neighbours
 from pcadesk.core.progress import Progress, nth_subprogress
 
 _HALF_KEPT = 4.0  # The first pass halves a coefficient with this energy, over the noise's.
@@ -104,6 +105,21 @@ def cosine_filter(
         if wiener and turn == 0:
             guide = in_plane(estimate)
     return estimate + mean
+
+
+def spectral_filter(values: Array, pilot: Array) -> Array:
+    """Return 3-D values with unit noise after a Wiener filter in one transform of them all."""
+
+    def transformed(values: Array, undo: bool = False) -> Array:
+        for length in values.shape:
+            values = np.tensordot(values, cosine_basis(length), (0, 0 if undo else 1))
+        return values
+
+    energies = np.square(transformed(pilot))
+    pooled = np.minimum(energies, 30)
+    for _ in range(3):
+        pooled = with_neighbours(pooled, (0, 1, 2)) / 27
+    return transformed(transformed(values) * wiener_gains(energies, pooled), undo=True)
 
 
 def _expected(energies: Array, spectrum: Array, with_noise: bool) -> Array:

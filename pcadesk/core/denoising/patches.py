@@ -24,28 +24,32 @@ _FAINT = 0.005  # A component with less variance than this, over the noise's, is
 
 
 def pca_filter(
-    planes: Array, variance: Array, pilot: Array, side: int, step: int, progress: Progress
+    planes: Array,
+    variance: Array,
+    pilot: Array,
+    size: tuple[int, ...],
+    steps: tuple[int, ...],
+    progress: Progress,
 ) -> Array:
-    """Return the planes (c, h, w) of a picture, filtered together in patches of this side."""
-    c, h, w = planes.shape
-    size = (min(side, h), min(side, w))
-    step = min(step, *size)
-    padding = [(0, 0), (0, (size[0] - h) % step), (0, (size[1] - w) % step)]
+    """Return 3-D values filtered in patches of this size, which lie these steps apart."""
+    size = tuple(map(min, size, planes.shape))
+    steps = tuple(map(min, steps, size))
+    padding = [(0, after) for after in np.subtract(size, planes.shape) % steps]
 
     def windows(values: Array) -> Array:
-        padded = np.pad(values, padding, "reflect")
-        return sliding_window_view(padded, (c, *size))[0, ::step, ::step]
+        every = sliding_window_view(np.pad(values, padding, "reflect"), size)
+        return every[:: steps[0], :: steps[1], :: steps[2]]
 
     variances, noisy, guides = windows(variance), windows(planes), windows(pilot)
-    grid, usual = noisy.shape[:2], max(float(variance.mean()), 1e-12)
-    cosines = reduce(np.kron, map(cosine_basis, (c, *size))).T
+    grid, usual = noisy.shape[:3], max(float(variance.mean()), 1e-12)
+    cosines = reduce(np.kron, map(cosine_basis, size)).T
     patches, guides = noisy.reshape(-1, len(cosines), copy=True), guides.reshape(-1, len(cosines))
-    places = np.indices(grid, np.float32).reshape(2, -1).T * _NEARNESS
+    places = np.indices(grid, np.float32).reshape(3, -1).T * _NEARNESS
     weights, done = np.empty((len(patches), 1), np.float32), 0
     for members in _groups(np.hstack([_features(guides, cosines) / usual**0.5, places])):
         progress(done / len(patches))
         done += len(members)
-        noise = variances[np.divmod(_some(members, 64), grid[1])].mean(axis=0).reshape(-1, 1)
+        noise = variances[np.unravel_index(_some(members, 64), grid)].mean(axis=0).reshape(-1, 1)
         level = max(noise.mean(), usual / 1000)
         sigma = np.sqrt((noise + level) / 2)
         group, guide = patches[members], guides[members]
@@ -60,9 +64,9 @@ def pca_filter(
         group += mean
         group *= weight
         patches[members], weights[members] = group, weight
-    sums = _overlap_add(patches.reshape(noisy.shape), step)
-    totals = _overlap_add(np.broadcast_to(weights.reshape(*grid, 1, 1, 1), (*grid, 1, *size)), step)
-    return (sums / totals)[:, :h, :w]
+    sums = _overlap_add(patches.reshape(noisy.shape), size, steps)
+    totals = _overlap_add(weights.reshape(*grid, 1, 1, 1), size, steps)
+    return (sums / totals)[*map(slice, planes.shape)]
 
 
 def _principal_axes(centred: Array, cosines: Array, sigma: Array) -> tuple[Array, Array]:
@@ -103,15 +107,15 @@ def _groups(features: Array) -> Iterator[Array]:
         yield members
 
 
-def _overlap_add(patches: Array, step: int) -> Array:
-    """Return the planes that tapered patches (rows, columns, c, height, width) add up to."""
-    rows, columns, c, height, width = patches.shape
-    strips = np.zeros((c, height, rows, (columns - 1) * step + width), np.float32)
-    for top in range(0, rows, 16):  # So few rows stay in the processor's cache.
-        band = patches[top : top + 16].transpose(4, 2, 3, 0, 1)
-        for x, share in enumerate(taper(width)):
-            strips[:, :, top : top + 16, x : x + columns * step : step] += share * band[x].copy()
-    planes = np.zeros((c, (rows - 1) * step + height, strips.shape[3]), np.float32)
-    for y, share in enumerate(taper(height)):
-        planes[:, y : y + rows * step : step] += share * strips[:, y]
-    return planes
+def _overlap_add(patches: Array, size: tuple[int, ...], steps: tuple[int, ...]) -> Array:
+    """Return what tapered patches add up to. Three axes say where each lies, and three hold it."""
+    for axis in (2, 1, 0):
+        count, side, step = patches.shape[axis], size[axis], steps[axis]
+        parts = np.broadcast_to(patches, (*patches.shape[:-1], side))
+        shape = list(patches.shape[:-1])
+        shape[axis] = (count - 1) * step + side
+        patches = np.zeros(shape, np.float32)
+        for start, share in enumerate(taper(side)):
+            place = (slice(None),) * axis + (slice(start, start + count * step, step),)
+            patches[place] += share * parts[..., start]
+    return patches

@@ -4,7 +4,7 @@ A window of 8 pixels leaves the noise that is wider than itself, which shows as 
 lowest frequencies come from the same filter at half the size, and so on down.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -19,19 +19,27 @@ _Filter: TypeAlias = Callable[[Array, Array, Progress], Array]
 _SIDE = 8
 _TRACE_SIDE = 16
 _COLOUR_SIDE = 6
-_RUN = 140  # Planes transformed at a time, which takes four times their memory.
+_VOLUME_PATCH, _VOLUME_STEPS = (6, 6, 6), (3, 3, 3)
+_RUN = 128  # Planes filtered at a time, which takes about 20 times their memory.
 
 
-def denoise_picture(planes: Array, variance: Array, progress: Progress, step: int = 1) -> Array:
-    """Return a picture (c, h, w) with less noise. The variance, of its shape, may be noisy."""
-    c = len(planes)
+def denoise_pictures(pictures: Array, variance: Array, progress: Progress, step: int = 1) -> Array:
+    """Return pictures (n, c, h, w) with less noise. The variance, of their shape, may be noisy."""
+    n, c, h, w = pictures.shape
+    side = _SIDE if c == 1 else _COLOUR_SIDE
 
     def once(planes: Array, variance: Array, progress: Progress) -> Array:
         first = subprogress(progress, 0, 0.2)
-        pilot = cosine_filter(planes, variance, (c, _SIDE, _SIDE), (c, 2, 2), False, first)
-        side = _SIDE if c == 1 else _COLOUR_SIDE
-        return pca_filter(planes, variance, pilot, side, step, subprogress(progress, 0.2, 1))
+        pilots = [
+            cosine_filter(*each, (c, _SIDE, _SIDE), (c, 2, 2), False, nth_subprogress(first, i, n))
+            for i, each in enumerate(zip(np.split(planes, n), np.split(variance, n), strict=True))
+        ]
+        rest = subprogress(progress, 0.2, 1)
+        return pca_filter(
+            planes, variance, np.vstack(pilots), (c, side, side), (c, step, step), rest
+        )
 
+    planes, variance = pictures.reshape(-1, h, w), variance.reshape(-1, h, w)
     return _at_every_scale(once, planes, variance, (1, 2), progress, keep_edges=True)
 
 
@@ -39,15 +47,30 @@ def denoise_volume(planes: Array, variance: Array, progress: Progress) -> Array:
     """Return planes (t, h, w) with less noise, as far as they are smooth along all three axes."""
 
     def once(planes: Array, variance: Array, progress: Progress) -> Array:
-        estimate, size, steps = np.zeros_like(planes), (_SIDE,) * 3, (_SIDE // 2,) * 3
-        blocks = overlapping_blocks([len(planes)], [_RUN], _SIDE)
-        for done, block in enumerate(blocks):
-            share, old = nth_subprogress(progress, done, len(blocks)), estimate[block.part]
-            new = cosine_filter(planes[block.part], variance[block.part], size, steps, True, share)
-            old += (new - old) * block.opacity.reshape(-1, 1, 1)
+        estimate = np.zeros_like(planes)
+        for part, opacity, share in _runs(len(planes), progress):
+            new = cosine_filter(planes[part], variance[part], (_SIDE,) * 3, (4, 4, 4), True, share)
+            estimate[part] += (new - estimate[part]) * opacity
         return estimate
 
     return _at_every_scale(once, planes, variance, (0, 1, 2), progress)
+
+
+def refine_volume(planes: Array, variance: Array, pilot: Array, progress: Progress) -> Array:
+    """Return planes (t, h, w) filtered in groups of the patches that are alike in the pilot."""
+    estimate = np.zeros_like(planes)
+    for part, opacity, share in _runs(len(planes), progress):
+        values = planes[part], variance[part], pilot[part]
+        new = pca_filter(*values, _VOLUME_PATCH, _VOLUME_STEPS, share)
+        estimate[part] += (new - estimate[part]) * opacity
+    return estimate
+
+
+def _runs(length: int, progress: Progress) -> Iterator[tuple[slice, Array, Progress]]:
+    blocks = overlapping_blocks([length], [_RUN], _SIDE)
+    for done, block in enumerate(blocks):
+        share = nth_subprogress(progress, done, len(blocks))
+        yield block.part[0], block.opacity.reshape(-1, 1, 1), share
 
 
 def denoise_traces(traces: Array, variance: Array, progress: Progress) -> Array:

@@ -1,84 +1,76 @@
 """Denoising one block of planes (t, h, w): the frames of a movie, or the bands of a cube.
 
 The noise is made even by a factor for each plane and each pixel, which is linear and so keeps the
-counts (Keenan and Kotula 2004). Then there are two estimates:
+counts (Keenan and Kotula 2004). Then there are four estimates:
 
-- The principal components above the Marchenko–Pastur edge are denoised as traces and as pictures,
-  and what they leave as a volume. This suits a still scene, or a cube.
-- All but the first component is denoised as a volume. This suits things that move.
+1. The principal components above the Marchenko–Pastur edge, denoised as traces and as pictures.
+   This suits a still scene, or a cube.
+2. All but the first component, denoised as a volume. This suits a scene that changes.
+3. A Wiener filter of the whole block's spectrum. This suits a smooth scene.
+4. A Wiener filter in groups of like patches. This suits things that move.
 
-They are mixed in the proportion that does best in cross-validation by data fission (Leiner and
-others 2023), on a part of the block.
+The mean of the first two is the pilot of the others. All are mixed in the proportions that do best
+in cross-validation by data fission (Leiner and others 2023), on a part of the block.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from pcadesk.core.arrays import Array
-from pcadesk.core.denoising.grids import halved, with_neighbours
+from pcadesk.core.denoising.cosines import spectral_filter
+from pcadesk.core.denoising.grids import halved
 from pcadesk.core.denoising.noise_model import FEW_PLANES
-from pcadesk.core.denoising.pyramid import denoise_picture, denoise_traces, denoise_volume
+from pcadesk.core.denoising.pyramid import (
+    denoise_pictures,
+    denoise_traces,
+    denoise_volume,
+    refine_volume,
+)
 from pcadesk.core.denoising.repair import Variance, restore_heights
 from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 
 _MOST_COMPONENTS = 64
 _LEAST_GAIN = 0.4  # Weaker components have been turned too far by the noise to be of use.
 _TRIAL = (128, 32, 32)
-_LEAST_SHARE = 0.2  # A smaller share of the second estimate does not repay its time.
-_SHARE_SPREAD = 0.3  # How far the best share usually is from a half.
+_USUAL_SHARES = (0.3, 0.2, 0.25, 0.25)
+_SHARE_SPREAD = 0.4  # How far the best shares usually are from those.
+_LEAST_SHARE = 0.12  # A smaller share does not repay the time of its estimate.
 _BINNINGS = 2
-
-
-class _Components(NamedTuple):
-    traces: Array
-    """(t, k)"""
-    maps: Array
-    """(k, h, w)"""
-    variance: Array
-    """(1, h, w): the noise's mean variance in each pixel."""
 
 
 def denoise_planes(planes: Array, noise: Variance, progress: Progress) -> Array:
     """Return the float32 planes without their noise, whose mean variance is about 1 in each."""
     if len(planes) <= FEW_PLANES:
-        return denoise_picture(planes, noise.at(planes), progress)
-    components = _components(planes, noise, subprogress(progress, 0, 0.3))
-    estimate = _as_still(planes, noise, components, subprogress(progress, 0.3, 0.6))
-    share = _share_of_moving(planes, noise, estimate, subprogress(progress, 0.6, 0.7))
-    if share >= _LEAST_SHARE:
-        moving = _as_moving(planes, noise, components, subprogress(progress, 0.7, 1))
-        estimate += share * (moving - estimate)
+        return denoise_pictures(planes[np.newaxis], noise.at(planes), progress)
+    estimates = _estimates(planes, noise, progress)
+    first = next(estimates)
+    shares = _shares(planes, noise, first, subprogress(progress, 0.3, 0.4))
+    estimate = shares[0] * first
+    for share, other in zip(np.trim_zeros(shares[1:], "b"), estimates, strict=False):
+        estimate += share * other
     restore_heights(planes, estimate, noise)
     return estimate
 
 
-def _as_still(planes: Array, noise: Variance, components: _Components, progress: Progress) -> Array:
-    known = np.tensordot(components.traces, components.maps, 1)
-    boxes = with_neighbours(np.ones_like(components.variance), (1, 2))
-    variance = np.maximum(with_neighbours(noise.at(known), (1, 2)) / boxes, components.variance / 3)
-    return _with_volume(planes, noise, known, variance, progress)
+def _estimates(planes: Array, noise: Variance, progress: Progress) -> Iterator[Array]:
+    """Yield the four estimates. Each is computed only when it is asked for."""
+    variance = noise.at(planes)
+    sigma = _pixel_sigma(variance, noise, subprogress(progress, 0, 0.02))
+    even, variance = planes / sigma, variance / sigma**2
+    still, first = _components(even, variance, subprogress(progress, 0.02, 0.3))
+    yield still * sigma
+    changing = first + denoise_volume(even - first, variance, subprogress(progress, 0.4, 0.7))
+    yield changing * sigma
+    pilot = (still + changing) / 2
+    yield spectral_filter(even, pilot) * sigma
+    pilot *= sigma
+    yield refine_volume(planes, noise.at(pilot), pilot, subprogress(progress, 0.7, 1))
 
 
-def _as_moving(
-    planes: Array, noise: Variance, components: _Components, progress: Progress
-) -> Array:
-    known = np.multiply.outer(components.traces[:, 0], components.maps[0])
-    return _with_volume(planes, noise, known, components.variance, progress)
-
-
-def _with_volume(
-    planes: Array, noise: Variance, known: Array, expected: Array, progress: Progress
-) -> Array:
-    """Add to `known` the denoised rest of the planes, whose noise has about this variance."""
-    sigma = np.sqrt(expected)
-    rest = denoise_volume((planes - known) / sigma, noise.at(planes) / expected, progress)
-    return known + sigma * rest
-
-
-def _share_of_moving(planes: Array, noise: Variance, estimate: Array, progress: Progress) -> float:
-    """Return the share of the second estimate that best predicts data that neither has seen.
+def _shares(planes: Array, noise: Variance, estimate: Array, progress: Progress) -> Array:
+    """Return the shares of the estimates that best predict data that none of them has seen.
 
     With e drawn like the noise, the noise in y + e/2 is independent of that in y − 2e.
     """
@@ -93,25 +85,30 @@ def _share_of_moving(planes: Array, noise: Variance, estimate: Array, progress: 
     extra = sigma * np.random.default_rng(0).standard_normal(sigma.shape, np.float32)
     seen, unseen = planes[*part] + extra / 2, planes[*part] - 2 * extra
     noise = Variance(1.25 * noise.slope, 1.25 * noise.base)
-    components = _components(seen, noise, subprogress(progress, 0, 0.4))
-    still = _as_still(seen, noise, components, subprogress(progress, 0.4, 0.7))
-    change = _as_moving(seen, noise, components, subprogress(progress, 0.7, 1)) - still
-    # A small change says little, since the unseen noise has a variance of 5. Then take a half.
-    doubt = 5 / _SHARE_SPREAD**2
-    return min(1, (np.vdot(unseen - still, change) + doubt / 2) / (np.vdot(change, change) + doubt))
+    misses = np.array([np.ravel(one - unseen) for one in _estimates(seen, noise, progress)], float)
+    # Least squares, drawn towards the usual shares since the unseen noise has a variance of 5.
+    doubts = (np.eye(len(misses)) - _USUAL_SHARES) * 5**0.5 / _SHARE_SPREAD
+    errors, used = misses @ misses.T + doubts @ doubts.T, np.arange(len(misses))
+    while True:
+        best = np.linalg.solve(errors[np.ix_(used, used)], np.ones(len(used)))
+        best /= best.sum()
+        if best.min() >= _LEAST_SHARE:
+            return np.bincount(used, best, len(misses)).astype(np.float32)
+        used = np.delete(used, best.argmin())
 
 
-def _components(planes: Array, noise: Variance, progress: Progress) -> _Components:
-    """Return the leading components, each denoised as a picture and as a trace."""
-    t, h, w = planes.shape
-    variance = noise.at(planes)
+def _pixel_sigma(variance: Array, noise: Variance, progress: Progress) -> Array:
+    """Return (1, h, w): the root of the noise's mean variance in each pixel."""
     by_pixel = variance.mean(axis=0, keepdims=True)
-    if one_count := float((noise.slope**2).mean()) / t:
-        spread = by_pixel * one_count
-        by_pixel = denoise_picture(by_pixel, spread, subprogress(progress, 0, 0.1), 2)
-    by_pixel = np.maximum(by_pixel, max(0.02, one_count))
-    even, variance = planes / np.sqrt(by_pixel), (variance / by_pixel).reshape(t, -1)
-    flat = even.reshape(t, -1)
+    if one_count := float((noise.slope**2).mean()) / len(variance):
+        by_pixel = denoise_pictures(by_pixel[np.newaxis], by_pixel * one_count, progress, 2)
+    return np.sqrt(np.maximum(by_pixel, max(0.02, one_count)))
+
+
+def _components(even: Array, variance: Array, progress: Progress) -> tuple[Array, Array]:
+    """Return the sum of the leading components, and the first alone, each denoised."""
+    t, h, w = even.shape
+    flat, variance = even.reshape(t, -1), variance.reshape(t, -1)
 
     def traces_of(maps: Array, done: float) -> tuple[Array, Array]:
         """Return the denoised traces (k, t) of these maps once orthonormal, and those."""
@@ -119,17 +116,14 @@ def _components(planes: Array, noise: Variance, progress: Progress) -> _Componen
         waiting = subprogress(progress, done, done)
         return denoise_traces(maps @ flat.T, maps**2 @ variance.T, waiting), maps
 
-    maps = _strong_axes(even) @ flat
-    maps[1:] = _varimax(maps[1:])
-    axes = _orthonormal(traces_of(maps, 0.1)[0])
-    maps, spreads = axes @ flat, axes**2 @ variance
-    step = 1 if len(maps) <= t / 16 else 2  # Many maps would take longer than all the rest.
-    for index in range(len(maps)):
-        share = nth_subprogress(subprogress(progress, 0.1, 1), index, len(maps))
-        picture = maps[index].reshape(1, h, w)
-        picture[:] = denoise_picture(picture, spreads[index].reshape(1, h, w), share, step)
-    traces, maps = traces_of(maps, 1)
-    return _Components(traces.T, maps.reshape(-1, h, w) * np.sqrt(by_pixel), by_pixel)
+    axes = _orthonormal(traces_of(_strong_axes(even) @ flat, 0)[0])
+    step = 1 if len(axes) <= t / 16 else 2  # Many maps would take longer than all the rest.
+    maps = denoise_pictures((axes @ flat).reshape(-1, 1, h, w), axes**2 @ variance, progress, step)
+    # Refitting the traces undoes the shrinkage of the maps. Half of that is best.
+    traces, units = traces_of(maps.reshape(len(axes), -1), 1)
+    units = units.reshape(maps.shape)
+    estimate = (np.tensordot(traces.T, units, 1) + np.tensordot(axes.T, maps, 1)) / 2
+    return estimate, np.multiply.outer(traces[0], units[0])
 
 
 def _orthonormal(rows: Array) -> Array:
@@ -159,18 +153,3 @@ def _strong_axes(even: Array) -> Array:
             break
         even = 2 * halved(even, (1, 2))
     return found.astype(np.float32)
-
-
-def _varimax(maps: Array) -> Array:
-    """Rotate the maps so that each is as local as can be (Kaiser 1958), such as a single cell."""
-    if len(maps) < 2:
-        return maps
-    scaled, turn = maps / np.abs(maps).max(), np.eye(len(maps), dtype=np.float32)
-    for _ in range(20):
-        turned = turn @ scaled
-        squares = turned * turned
-        u, _, vt = np.linalg.svd(
-            turned * (squares - squares.mean(axis=1, keepdims=True)) @ scaled.T
-        )
-        turn = u @ vt
-    return turn @ maps
