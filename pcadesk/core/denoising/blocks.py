@@ -17,9 +17,9 @@ from pcadesk.core.denoising.noise_model import (
     as_planes,
 )
 from pcadesk.core.denoising.pyramid import denoise_traces
-from pcadesk.core.denoising.repair import Variance, filled, find_spikes, restore_events
+from pcadesk.core.denoising.repair import Variance, filled, find_damaged, find_spikes, restore_events
 from pcadesk.core.denoising.stacks import denoise_planes
-from pcadesk.core.progress import Progress, nth_subprogress, silent
+from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 
 _PICTURE_BLOCK, _STACK_BLOCK = (512, 384, 384), (512, 112, 112)
 _OVERLAP = 12
@@ -67,7 +67,9 @@ def denoise_blocks(
         numbers = (model.gain[channels], model.offset[channels], model.read_noise[channels])
         own = NoiseModel(*numbers, model.correlation)
         share = nth_subprogress(progress, done, len(jobs))
-        values, replaced = _denoise_block(values, gaps, own, strength, not by_channel, share)
+        values, replaced = _denoise_block(
+            values, block.weight, own, strength, not by_channel, share
+        )
         result[:, *block.new] = 0
         with np.errstate(over="ignore", invalid="ignore"):
             result += (values.astype(np.float32) - result) * block.opacity
@@ -81,11 +83,11 @@ def denoise_blocks(
 
 
 def _denoise_block(
-    values: Array, gaps: Array, model: NoiseModel, strength: float, frames: bool, progress: Progress
+    values: Array, weight: Array, model: NoiseModel, strength: float, frames: bool, progress: Progress
 ) -> tuple[Array, Array]:
     """Return planes (t, h, w) denoised, and their spikes. The model has a channel a plane."""
     progress(0.0)
-    spikes = np.zeros(values.shape, bool)
+    gaps, spikes = np.isnan(values), np.zeros(values.shape, bool)
     if gaps.any():
         values = filled(values, gaps)
     # A constant plane, such as a dead band, has no noise.
@@ -102,13 +104,17 @@ def _denoise_block(
     shared = model.correlation
     white = planes if shared is None else prewhitened(planes, shared)
     scale = strength if shared is None else strength * level_factor(shared)
-    estimate = denoise_planes(white / strength, noise._replace(slope=noise.slope * scale), progress)
+    estimate, scaled = white / strength, noise._replace(slope=noise.slope * scale)
+    damaged = find_damaged(planes)
+    for group in (*np.flatnonzero(damaged)[:, np.newaxis], np.flatnonzero(~damaged)):
+        share = progress if len(group) > damaged.sum() else subprogress(progress, 0, 0)
+        estimate[group] = denoise_planes(estimate[group], scaled.of(group), share)
     estimate = strength * (estimate if shared is None else prewhitened(estimate, shared, undo=True))
     restore_events(planes, estimate, noise)
     # What the total has lost or gained goes back, in proportion to the noise.
     spread = np.maximum(noise.at(estimate), 1e-6)
-    lost = (planes - estimate).sum(axis=(1, 2), dtype=float) @ unit.ravel()
-    estimate += spread * np.float32(lost / (spread.sum(axis=(1, 2), dtype=float) @ unit.ravel()))
+    weight = np.where(gaps, 0, weight)[live] * unit
+    estimate += spread * np.float32(np.vdot(planes - estimate, weight) / np.vdot(spread, weight))
     values[live] = estimate * unit + origin
     return values, spikes
 

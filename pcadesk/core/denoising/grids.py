@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ class Block(NamedTuple):
     def new(self) -> tuple[slice, ...]:
         """What no earlier block covers, as an index into this one."""
         return tuple(slice(np.count_nonzero(cut.before), None) for cut in self.cuts)
+
+    @property
+    def weight(self) -> Array:
+        """Its share of the weighted mean of all blocks."""
+        return reduce(np.multiply.outer, (cut.own for cut in self.cuts))
 
     @property
     def opacity(self) -> Array:

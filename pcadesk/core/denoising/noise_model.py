@@ -66,7 +66,7 @@ def _listed(values: Array) -> str:
     """Return the number of each colour, or the range over the bands."""
     if len(values) > FEW_PLANES:
         return " to ".join(dict.fromkeys(number(end, 2) for end in (values.min(), values.max())))
-    words = [number(value, 3) for value in values]
+    words = [number(value, 2) for value in values]
     return " / ".join(words) if len(set(words)) > 1 else words[0]
 
 

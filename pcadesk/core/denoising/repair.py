@@ -1,4 +1,4 @@
-"""What the noise model does not cover: missing values, spikes, and brief events.
+"""What the noise model does not cover: missing values, spikes, damage and brief events.
 
 The functions take planes (t, h, w), in which the noise's variance is `slope` × value + `base`.
 """
@@ -28,6 +28,9 @@ class Variance(NamedTuple):
         line = self.slope * values
         line += self.base
         return np.maximum(line, 0, out=line)
+
+    def of(self, planes: Array | slice) -> "Variance":
+        return Variance(self.slope[planes], self.base[planes])
 
 
 def filled(planes: Array, gaps: Array) -> Array:
@@ -81,6 +84,17 @@ def find_spikes(planes: Array, noise: Variance, hot_pixels: bool) -> Array:
         places = standing_out(places, _BEFORE_AND_AFTER, 2)  # What lasts is real, even in a pixel.
     spikes[*places] = True
     return spikes
+
+
+def find_damaged(planes: Array) -> Array:
+    """Say which planes are full of detail that the others cannot predict, as a garbled frame is."""
+    flat = planes.reshape(len(planes), -1)
+    if len(flat) <= FEW_PLANES or flat.shape[1] < 2:
+        return np.zeros(len(flat), bool)
+    details = np.diff(flat)[:, :: 1 + flat.shape[1] // 4096].astype(float)
+    precision = np.linalg.inv(details @ details.T / details.shape[1] + np.eye(len(flat)))
+    misses = np.median(np.abs(precision @ details), axis=1) / precision.diagonal()
+    return misses > 3 * max(1, np.median(misses))  # Unit noise gives about 1.
 
 
 def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:

@@ -80,7 +80,7 @@ def _shares(planes: Array, noise: Variance, estimate: Array, progress: Progress)
         profile = activity.sum(axis=tuple({0, 1, 2} - {axis}))
         start = int(np.convolve(profile, np.ones(min(most, len(profile))), "valid").argmax())
         part.append(slice(start, start + most))
-    noise = Variance(noise.slope[part[0]], noise.base[part[0]])
+    noise = noise.of(part[0])
     sigma = np.sqrt(noise.at(estimate[*part]))
     extra = sigma * np.random.default_rng(0).standard_normal(sigma.shape, np.float32)
     seen, unseen = planes[*part] + extra / 2, planes[*part] - 2 * extra
