@@ -17,7 +17,13 @@ from pcadesk.core.denoising.noise_model import (
     as_planes,
 )
 from pcadesk.core.denoising.pyramid import denoise_traces
-from pcadesk.core.denoising.repair import Variance, filled, find_damaged, find_spikes, restore_events
+from pcadesk.core.denoising.repair import (
+    Variance,
+    filled,
+    find_damaged,
+    find_spikes,
+    restore_events,
+)
 from pcadesk.core.denoising.stacks import denoise_planes
 from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
 
@@ -83,7 +89,12 @@ def denoise_blocks(
 
 
 def _denoise_block(
-    values: Array, weight: Array, model: NoiseModel, strength: float, frames: bool, progress: Progress
+    values: Array,
+    weight: Array,
+    model: NoiseModel,
+    strength: float,
+    frames: bool,
+    progress: Progress,
 ) -> tuple[Array, Array]:
     """Return planes (t, h, w) denoised, and their spikes. The model has a channel a plane."""
     progress(0.0)

@@ -1,16 +1,15 @@
 """Denoising one block of planes (t, h, w): the frames of a movie, or the bands of a cube.
 
 The noise is made even by a factor for each plane and each pixel, which is linear and so keeps the
-counts (Keenan and Kotula 2004). Then there are four estimates:
+counts (Keenan and Kotula 2004). Then there are three estimates:
 
 1. The principal components above the Marchenko–Pastur edge, denoised as traces and as pictures.
    This suits a still scene, or a cube.
-2. All but the first component, denoised as a volume. This suits a scene that changes.
-3. A Wiener filter of the whole block's spectrum. This suits a smooth scene.
-4. A Wiener filter in groups of like patches. This suits things that move.
+2. A Wiener filter of the whole block's spectrum. This suits a smooth scene.
+3. A Wiener filter in groups of like patches. This suits things that move.
 
-The mean of the first two is the pilot of the others. All are mixed in the proportions that do best
-in cross-validation by data fission (Leiner and others 2023), on a part of the block.
+They are mixed in the proportions that do best in cross-validation by data fission (Leiner and
+others 2023), on a part of the block.
 """
 
 import math
@@ -34,8 +33,7 @@ from pcadesk.core.progress import Progress, nth_subprogress, subprogress
 _MOST_COMPONENTS = 64
 _LEAST_GAIN = 0.4  # Weaker components have been turned too far by the noise to be of use.
 _TRIAL = (128, 32, 32)
-_USUAL_SHARES = (0.3, 0.2, 0.25, 0.25)
-_SHARE_SPREAD = 0.4  # How far the best shares usually are from those.
+_RIDGE = 10  # Where the estimates hardly differ, this makes their shares equal.
 _LEAST_SHARE = 0.12  # A smaller share does not repay the time of its estimate.
 _BINNINGS = 2
 
@@ -55,17 +53,17 @@ def denoise_planes(planes: Array, noise: Variance, progress: Progress) -> Array:
 
 
 def _estimates(planes: Array, noise: Variance, progress: Progress) -> Iterator[Array]:
-    """Yield the four estimates. Each is computed only when it is asked for."""
+    """Yield the three estimates. Each is computed only when it is asked for."""
     variance = noise.at(planes)
     sigma = _pixel_sigma(variance, noise, subprogress(progress, 0, 0.02))
     even, variance = planes / sigma, variance / sigma**2
     still, first = _components(even, variance, subprogress(progress, 0.02, 0.3))
     yield still * sigma
     changing = first + denoise_volume(even - first, variance, subprogress(progress, 0.4, 0.7))
-    yield changing * sigma
-    pilot = (still + changing) / 2
+    pilot = (still + 2 * changing) / 3
     yield spectral_filter(even, pilot) * sigma
     pilot *= sigma
+    restore_heights(planes, pilot, noise)
     yield refine_volume(planes, noise.at(pilot), pilot, subprogress(progress, 0.7, 1))
 
 
@@ -86,9 +84,7 @@ def _shares(planes: Array, noise: Variance, estimate: Array, progress: Progress)
     seen, unseen = planes[*part] + extra / 2, planes[*part] - 2 * extra
     noise = Variance(1.25 * noise.slope, 1.25 * noise.base)
     misses = np.array([np.ravel(one - unseen) for one in _estimates(seen, noise, progress)], float)
-    # Least squares, drawn towards the usual shares since the unseen noise has a variance of 5.
-    doubts = (np.eye(len(misses)) - _USUAL_SHARES) * 5**0.5 / _SHARE_SPREAD
-    errors, used = misses @ misses.T + doubts @ doubts.T, np.arange(len(misses))
+    errors, used = misses @ misses.T + _RIDGE * np.eye(len(misses)), np.arange(len(misses))
     while True:
         best = np.linalg.solve(errors[np.ix_(used, used)], np.ones(len(used)))
         best /= best.sum()
