@@ -10,10 +10,10 @@ import numpy as np
 
 from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.grids import with_neighbours
-from pcadesk.core.progress import Progress, nth_subprogress
+from pcadesk.core.progress import Progress
 
-_HALF_KEPT = 4.0  # The first pass halves a coefficient with this energy, over the noise's.
-_POOLED = 1 / 3  # In a Wiener filter, the share of the expected energy that like windows give.
+_HALF_KEPT = 4.0  # The threshold halves a coefficient with this energy, over the noise's.
+_POOLED = 1 / 3  # In a Wiener filter, the share of the expected energy that like coefficients give.
 
 
 class _Windows(NamedTuple):
@@ -60,51 +60,37 @@ def cosine_filter(
     variance: Array,
     size: tuple[int, ...],
     steps: tuple[int, ...],
-    wiener: bool,
     progress: Progress,
 ) -> Array:
-    """Return 3-D values after a smooth threshold, and if asked a Wiener filter that it guides."""
+    """Return 3-D values after a smooth threshold in windows of this size, these steps apart."""
     t, y, x = map(_windows, values.shape, size, steps)
     noise = y.means @ np.tensordot(t.means, variance, 1) @ x.means.T
     precision = np.tile(1 / np.maximum(noise, max(float(noise.mean()) / 10, 1e-12)), x.side)
     # The coefficients of all windows at one t: (frequencies in t and y, y, frequencies in x, x).
     shape = (t.side * y.side, len(y.starts), x.side, len(x.starts))
 
-    def in_plane(planes: Array) -> Array:
-        return (y.forward @ (planes @ x.forward.T)).reshape(len(planes), -1)
-
-    def coefficients(planes: Array, index: int) -> Array:
-        cosines, place = t.at(t.forward, index)
-        return (cosines @ planes[place]).reshape(*shape[:2], -1)
-
-    def energies(coefficients: Array, index: int) -> Array:
-        energy = np.square(coefficients)
-        energy *= precision[index]
-        return energy
-
     mean = values.mean()
-    noisy = guide = in_plane(values - mean)
+    planes = (y.forward @ ((values - mean) @ x.forward.T)).reshape(len(values), -1)
+
+    def transformed(index: int) -> tuple[Array, Array]:
+        """Return the coefficients at one t, and their energies over the noise's."""
+        cosines, place = t.at(t.forward, index)
+        coefficients = (cosines @ planes[place]).reshape(*shape[:2], -1)
+        return coefficients, np.square(coefficients) * precision[index]
+
     some = range(0, len(t.starts), 1 + len(t.starts) // 8)
-    for turn in range(1 + wiener):
-        report = nth_subprogress(progress, turn, 1 + wiener)
-        summed = np.sum([energies(coefficients(guide, i), i).sum(axis=1) for i in some], axis=0)
-        count = len(some) * noise[0].size
-        spectrum = summed.reshape(shape[0], x.side, -1).sum(axis=2) / count
-        if turn == 0:  # Less the noise, and what it could add by chance.
-            spectrum = np.maximum(spectrum - 1 - 2 / count**0.5, 0)
-        total = np.zeros_like(noisy)
-        for index in range(len(t.starts)):
-            report(index / len(t.starts))
-            kept = coefficients(noisy, index)
-            energy = energies(coefficients(guide, index) if turn else kept, index)
-            expected = _expected(energy.reshape(shape), spectrum, with_noise=turn == 0)
-            kept *= wiener_gains(energy, expected) if turn else _threshold(energy, expected)
-            back, place = t.at(t.back, index)
-            total[place] += back.T @ kept.reshape(t.side, -1)
-        estimate = y.back.T @ (total.reshape(len(total), len(y.back), -1) @ x.back)
-        if wiener and turn == 0:
-            guide = in_plane(estimate)
-    return estimate + mean
+    summed = np.sum([transformed(index)[1].sum(axis=1) for index in some], axis=0)
+    count = len(some) * noise[0].size
+    spectrum = summed.reshape(shape[0], x.side, -1).sum(axis=2) / count
+    spectrum = np.maximum(spectrum - 1 - 2 / count**0.5, 0)  # Less what noise could give.
+    total = np.zeros_like(planes)
+    for index in range(len(t.starts)):
+        progress(index / len(t.starts))
+        kept, energies = transformed(index)
+        kept *= _threshold(energies, _expected(energies.reshape(shape), spectrum))
+        back, place = t.at(t.back, index)
+        total[place] += back.T @ kept.reshape(t.side, -1)
+    return y.back.T @ (total.reshape(len(total), len(y.back), -1) @ x.back) + mean
 
 
 def spectral_filter(values: Array, pilot: Array) -> Array:
@@ -122,13 +108,13 @@ def spectral_filter(values: Array, pilot: Array) -> Array:
     return transformed(transformed(values) * wiener_gains(energies, pooled), undo=True)
 
 
-def _expected(energies: Array, spectrum: Array, with_noise: bool) -> Array:
+def _expected(energies: Array, spectrum: Array) -> Array:
     """Return the signal's energy: the mean spectrum, times how active each window is."""
     weights = spectrum / (1 + spectrum) ** 2 / 2
     rows, columns = energies.shape[1], energies.shape[3]
     folded = weights.T @ energies.reshape(len(energies), -1)
     evidence = np.einsum("gygx->yx", folded.reshape(-1, *energies.shape[1:]))
-    activity = (1 + evidence - with_noise * weights.sum()) / (1 + np.vdot(weights, spectrum))
+    activity = (1 + evidence - weights.sum()) / (1 + np.vdot(weights, spectrum))
     across = np.tile(np.maximum(activity, 0), spectrum.shape[1])
     return np.repeat(spectrum, columns, axis=1)[:, np.newaxis] * across.reshape(rows, -1)
 

@@ -1,4 +1,4 @@
-"""A Wiener filter in the principal components of grouped patches, for one picture.
+"""A Wiener filter in the principal components of grouped patches.
 
 It follows the second step of NL-Bayes (Lebrun, Buades and Morel 2013). The patches of a pilot
 estimate are grouped by principal direction divisive partitioning (Boley 1998), which needs no
@@ -16,7 +16,7 @@ from pcadesk.core.arrays import Array
 from pcadesk.core.denoising.cosines import cosine_basis, taper, wiener_gains
 from pcadesk.core.progress import Progress
 
-_GROUP = 400  # A larger group is split,
+_GROUP = 280  # A larger group is split,
 _CONTRAST = 0.3  # unless it varies less than this, over the noise's variance.
 _FEATURES = 20
 _NEARNESS = 0.1  # In grouping, a step of distance counts as this many σ of difference.
@@ -58,12 +58,10 @@ def pca_filter(
         guide -= mean
         energies, axes = _principal_axes(_some(guide, 1000), cosines, sigma)
         gains = wiener_gains(np.square(guide @ (axes / sigma)), energies)
-        np.matmul(group @ (axes / sigma) * gains, (axes * sigma).T, out=group)
+        group = group @ (axes / sigma) * gains @ (axes * sigma).T + mean
         # A patch that keeps few components keeps little noise, and counts for more.
         weight = 1 / (1 + np.vecdot(gains, gains))[:, np.newaxis]
-        group += mean
-        group *= weight
-        patches[members], weights[members] = group, weight
+        patches[members], weights[members] = group * weight, weight
     sums = _overlap_add(patches.reshape(noisy.shape), size, steps)
     totals = _overlap_add(weights.reshape(*grid, 1, 1, 1), size, steps)
     return (sums / totals)[*map(slice, planes.shape)]

@@ -4,7 +4,7 @@ A window of 8 pixels leaves the noise that is wider than itself, which shows as 
 lowest frequencies come from the same filter at half the size, and so on down.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -31,7 +31,7 @@ def denoise_pictures(pictures: Array, variance: Array, progress: Progress, step:
     def once(planes: Array, variance: Array, progress: Progress) -> Array:
         first = subprogress(progress, 0, 0.2)
         pilots = [
-            cosine_filter(*each, (c, _SIDE, _SIDE), (c, 2, 2), False, nth_subprogress(first, i, n))
+            cosine_filter(*each, (c, _SIDE, _SIDE), (c, 2, 2), nth_subprogress(first, i, n))
             for i, each in enumerate(zip(np.split(planes, n), np.split(variance, n), strict=True))
         ]
         rest = subprogress(progress, 0.2, 1)
@@ -47,37 +47,27 @@ def denoise_volume(planes: Array, variance: Array, progress: Progress) -> Array:
     """Return planes (t, h, w) with less noise, as far as they are smooth along all three axes."""
 
     def once(planes: Array, variance: Array, progress: Progress) -> Array:
-        estimate = np.zeros_like(planes)
-        for part, opacity, share in _runs(len(planes), progress):
-            new = cosine_filter(planes[part], variance[part], (_SIDE,) * 3, (4, 4, 4), True, share)
-            estimate[part] += (new - estimate[part]) * opacity
-        return estimate
+        return cosine_filter(planes, variance, (_SIDE,) * 3, (_SIDE // 2,) * 3, progress)
 
     return _at_every_scale(once, planes, variance, (0, 1, 2), progress)
 
 
 def refine_volume(planes: Array, variance: Array, pilot: Array, progress: Progress) -> Array:
     """Return planes (t, h, w) filtered in groups of the patches that are alike in the pilot."""
-    estimate = np.zeros_like(planes)
-    for part, opacity, share in _runs(len(planes), progress):
-        values = planes[part], variance[part], pilot[part]
+    estimate, runs = np.zeros_like(planes), overlapping_blocks([len(planes)], [_RUN], _SIDE)
+    for done, run in enumerate(runs):
+        values, old = (planes[run.part], variance[run.part], pilot[run.part]), estimate[run.part]
+        share = nth_subprogress(progress, done, len(runs))
         new = pca_filter(*values, _VOLUME_PATCH, _VOLUME_STEPS, share)
-        estimate[part] += (new - estimate[part]) * opacity
+        old += (new - old) * run.opacity.reshape(-1, 1, 1)
     return estimate
-
-
-def _runs(length: int, progress: Progress) -> Iterator[tuple[slice, Array, Progress]]:
-    blocks = overlapping_blocks([length], [_RUN], _SIDE)
-    for done, block in enumerate(blocks):
-        share = nth_subprogress(progress, done, len(blocks))
-        yield block.part[0], block.opacity.reshape(-1, 1, 1), share
 
 
 def denoise_traces(traces: Array, variance: Array, progress: Progress) -> Array:
     """Return traces (k, t) with less noise."""
 
     def once(traces: Array, variance: Array, progress: Progress) -> Array:
-        return cosine_filter(traces, variance, (1, 1, _TRACE_SIDE), (1, 1, 2), True, progress)
+        return cosine_filter(traces, variance, (1, 1, _TRACE_SIDE), (1, 1, 2), progress)
 
     return _at_every_scale(once, traces[None], variance[None], (2,), progress)[0]
 

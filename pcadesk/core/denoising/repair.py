@@ -103,7 +103,7 @@ def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
     Shrinkage finds where a transient is, but flattens it. Its height in each plane is refitted by
     least squares over 9 × 9 pixels, as in the relaxed lasso (Meinshausen 2007).
     """
-    in_time, down, across = map(box_matrix, planes.shape, (16, 4, 4))
+    in_time, down, across = map(box_matrix, planes.shape, (32, 4, 4))
     baseline = np.tensordot(in_time / in_time.sum(axis=1, keepdims=True), estimate, 1)
     rises = np.maximum(estimate - baseline, 0)
     # Shrinkage takes the most from a rise's summit, so the refitted shape is made sharper.
@@ -112,8 +112,11 @@ def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
     weighted = rises / np.maximum(noise.at(estimate), 0.1)
     missed = down @ (weighted * (planes - estimate)) @ across
     energy = down @ (weighted * rises) @ across
-    # The refit fades in as what was missed goes from 1.5σ to 2.5σ.
-    factors = np.clip(missed / np.sqrt(energy + 1e-9) - 1.5, 0, 1) * missed / (energy + 1)
+    # The refit fades in as what was missed goes from 1.5σ to 2.5σ. A rise to many times the
+    # usual counts hides what was missed in its own noise, and is always refitted.
+    usual = np.median(estimate[:: 1 + len(estimate) // 16], axis=0)
+    sure = np.maximum(noise.slope * summits / np.maximum(noise.at(usual), 0.2) - 6, 0)
+    factors = np.clip(missed / np.sqrt(energy + 1e-9) - 1.5 + sure, 0, 1) * missed / (energy + 0.5)
     estimate += rises * with_neighbours(factors, (1, 2)) / 9
 
 
