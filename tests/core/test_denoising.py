@@ -158,6 +158,30 @@ def test_a_bright_channel_leaves_no_trace_in_a_dim_one(random):
     assert rms(result - dim) < 0.15 * np.sqrt(2)
 
 
+@pytest.mark.parametrize("channels", [3, 30])
+def test_a_bright_band_leaves_no_trace_in_the_next(random, channels):
+    cube = random.poisson(2, (1, 48, 48, channels))
+    stripes = np.broadcast_to(np.sign(np.sin(np.arange(48) / 3)), (48, 48))
+    results = []
+    for sign in (1, -1):
+        cube[..., 0] = random.poisson(1000 + 600 * sign * stripes)
+        results.append(denoise(cube).pixels[..., 1])
+    assert abs(np.mean((results[0] - results[1]) * stripes)) < 0.015
+
+
+def test_a_garbled_frame_harms_no_other(random):
+    truth = scene(0.6)
+    noisy = random.poisson(truth)
+    usual = rms((denoise(noisy).pixels - truth)[1:])
+    noisy[0] = random.integers(0, 256, (32, 32))
+    assert rms((denoise(noisy).pixels - truth)[1:]) < 1.1 * usual
+
+
+def test_the_total_holds_across_blocks(random):
+    noisy = random.poisson(0.1, (20, 2, 300))
+    assert denoise(noisy).pixels.sum() == pytest.approx(noisy.sum(), rel=1e-4)
+
+
 def test_spikes_and_hot_pixels_are_replaced_and_counted(random):
     truth = scene(20)
     noisy = random.poisson(truth)

@@ -25,10 +25,11 @@ from pcadesk.core.denoising.repair import (
     restore_events,
 )
 from pcadesk.core.denoising.stacks import denoise_planes
-from pcadesk.core.progress import Progress, nth_subprogress, silent, subprogress
+from pcadesk.core.progress import Progress, nth_subprogress, silent
 
 _PICTURE_BLOCK, _STACK_BLOCK = (512, 384, 384), (512, 112, 112)
 _OVERLAP = 12
+_UNLIKE = 4  # Channels are kept apart by a gap of this factor in their contrast over the noise.
 
 
 class Step(NamedTuple):
@@ -116,9 +117,9 @@ def _denoise_block(
     white = planes if shared is None else prewhitened(planes, shared)
     scale = strength if shared is None else strength * level_factor(shared)
     estimate, scaled = white / strength, noise._replace(slope=noise.slope * scale)
-    damaged = find_damaged(planes)
-    for group in (*np.flatnonzero(damaged)[:, np.newaxis], np.flatnonzero(~damaged)):
-        share = progress if len(group) > damaged.sum() else subprogress(progress, 0, 0)
+    groups = _groups(planes, frames)
+    for index, group in enumerate(groups):
+        share = nth_subprogress(progress, index, len(groups))
         estimate[group] = denoise_planes(estimate[group], scaled.of(group), share)
     estimate = strength * (estimate if shared is None else prewhitened(estimate, shared, undo=True))
     restore_events(planes, estimate, noise)
@@ -128,6 +129,19 @@ def _denoise_block(
     estimate += spread * np.float32(np.vdot(planes - estimate, weight) / np.vdot(spread, weight))
     values[live] = estimate * unit + origin
     return values, spikes
+
+
+def _groups(planes: Array, frames: bool) -> list[Array]:
+    """Return the planes to denoise together. One that is unlike the rest would print on them."""
+    damaged = find_damaged(planes)
+    sound, labels = np.flatnonzero(~damaged), np.zeros(len(planes), int)
+    if not frames:
+        contrasts = np.maximum(planes[sound].std(axis=(1, 2)), 1)
+        ranked = np.sort(contrasts)
+        steps = ranked[1:][ranked[1:] > _UNLIKE * ranked[:-1]]
+        labels[sound] = np.searchsorted(steps, contrasts, "right")
+    labels[damaged] = -1 - np.flatnonzero(damaged)
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 
 def _standardised(

@@ -112,9 +112,9 @@ def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
     weighted = rises / np.maximum(noise.at(estimate), 0.1)
     missed = down @ (weighted * (planes - estimate)) @ across
     energy = down @ (weighted * rises) @ across
-    # The refit fades in as what was missed goes from 1.5σ to 2.5σ. A rise to many times the
-    # usual counts hides what was missed in its own noise, and is always refitted.
-    usual = np.median(estimate[:: 1 + len(estimate) // 16], axis=0)
+    # The refit fades in as what was missed goes from 1.5σ to 2.5σ. A leap to many times the
+    # counts around it hides what was missed in its own noise, and is always refitted.
+    usual = np.minimum(np.roll(estimate, 3, axis=0), np.roll(estimate, -3, axis=0))
     sure = np.maximum(noise.slope * summits / np.maximum(noise.at(usual), 0.2) - 6, 0)
     factors = np.clip(missed / np.sqrt(energy + 1e-9) - 1.5 + sure, 0, 1) * missed / (energy + 0.5)
     estimate += rises * with_neighbours(factors, (1, 2)) / 9

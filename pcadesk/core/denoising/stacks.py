@@ -115,11 +115,10 @@ def _components(even: Array, variance: Array, progress: Progress) -> tuple[Array
     axes = _orthonormal(traces_of(_strong_axes(even) @ flat, 0)[0])
     step = 1 if len(axes) <= t / 16 else 2  # Many maps would take longer than all the rest.
     maps = denoise_pictures((axes @ flat).reshape(-1, 1, h, w), axes**2 @ variance, progress, step)
-    # Refitting the traces undoes the shrinkage of the maps. Half of that is best.
-    traces, units = traces_of(maps.reshape(len(axes), -1), 1)
-    units = units.reshape(maps.shape)
-    estimate = (np.tensordot(traces.T, units, 1) + np.tensordot(axes.T, maps, 1)) / 2
-    return estimate, np.multiply.outer(traces[0], units[0])
+    # Refitting the traces undoes the shrinkage of the maps.
+    traces, maps = traces_of(maps.reshape(len(axes), -1), 1)
+    maps = maps.reshape(-1, h, w)
+    return np.tensordot(traces.T, maps, 1), np.multiply.outer(traces[0], maps[0])
 
 
 def _orthonormal(rows: Array) -> Array:
