@@ -120,7 +120,7 @@ def _denoise_block(
     groups = _groups(planes, frames)
     for index, group in enumerate(groups):
         share = nth_subprogress(progress, index, len(groups))
-        estimate[group] = denoise_planes(estimate[group], scaled.of(group), share)
+        estimate[group] = denoise_planes(estimate[group], scaled.of(group), frames, share)
     estimate = strength * (estimate if shared is None else prewhitened(estimate, shared, undo=True))
     restore_events(planes, estimate, noise)
     # What the total has lost or gained goes back, in proportion to the noise.

@@ -97,7 +97,7 @@ def find_damaged(planes: Array) -> Array:
     return misses > 3 * max(1, np.median(misses))  # Unit noise gives about 1.
 
 
-def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
+def restore_heights(planes: Array, estimate: Array, noise: Variance, least: float = 1.5) -> None:
     """Scale the estimate's brief rises back up, where the data shows that they were higher.
 
     Shrinkage finds where a transient is, but flattens it. Its height in each plane is refitted by
@@ -112,11 +112,12 @@ def restore_heights(planes: Array, estimate: Array, noise: Variance) -> None:
     weighted = rises / np.maximum(noise.at(estimate), 0.1)
     missed = down @ (weighted * (planes - estimate)) @ across
     energy = down @ (weighted * rises) @ across
-    # The refit fades in as what was missed goes from 1.5σ to 2.5σ. A leap to many times the
-    # counts around it hides what was missed in its own noise, and is always refitted.
+    # The refit fades in over one σ, once `least` σ was missed. A leap to many times the counts
+    # around it hides what was missed in its own noise, and is always refitted.
     usual = np.minimum(np.roll(estimate, 3, axis=0), np.roll(estimate, -3, axis=0))
-    sure = np.maximum(noise.slope * summits / np.maximum(noise.at(usual), 0.2) - 6, 0)
-    factors = np.clip(missed / np.sqrt(energy + 1e-9) - 1.5 + sure, 0, 1) * missed / (energy + 0.5)
+    usual = np.maximum(noise.at(usual), np.maximum(0.2, 0.3 * noise.slope**2))
+    sure = np.maximum(noise.slope * summits / usual - 6, 0)
+    factors = np.clip(missed / np.sqrt(energy + 1e-9) - least + sure, 0, 1) * missed / (energy + 1)
     estimate += rises * with_neighbours(factors, (1, 2)) / 9
 
 

@@ -38,7 +38,7 @@ _LEAST_SHARE = 0.12  # A smaller share does not repay the time of its estimate.
 _BINNINGS = 2
 
 
-def denoise_planes(planes: Array, noise: Variance, progress: Progress) -> Array:
+def denoise_planes(planes: Array, noise: Variance, frames: bool, progress: Progress) -> Array:
     """Return the float32 planes without their noise, whose mean variance is about 1 in each."""
     if len(planes) <= FEW_PLANES:
         return denoise_pictures(planes[np.newaxis], noise.at(planes), progress)
@@ -48,7 +48,7 @@ def denoise_planes(planes: Array, noise: Variance, progress: Progress) -> Array:
     estimate = shares[0] * first
     for share, other in zip(np.trim_zeros(shares[1:], "b"), estimates, strict=False):
         estimate += share * other
-    restore_heights(planes, estimate, noise)
+    restore_heights(planes, estimate, noise, 1.5 if frames else 3)  # A spectrum has no transients.
     return estimate
 
 
