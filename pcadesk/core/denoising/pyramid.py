@@ -24,7 +24,10 @@ _RUN = 128  # Planes filtered at a time, which takes about 20 times their memory
 
 
 def denoise_pictures(pictures: Array, variance: Array, progress: Progress, step: int = 1) -> Array:
-    """Return pictures (n, c, h, w) with less noise. The variance, of their shape, may be noisy."""
+    """Return pictures (n, c, h, w) with less noise, as planes (n × c, h, w).
+
+    They share their groups of patches. The variance has a number for each value, and may be noisy.
+    """
     n, c, h, w = pictures.shape
     side = _SIDE if c == 1 else _COLOUR_SIDE
 

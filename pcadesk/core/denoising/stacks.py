@@ -28,7 +28,7 @@ from pcadesk.core.denoising.pyramid import (
     refine_volume,
 )
 from pcadesk.core.denoising.repair import Variance, restore_heights
-from pcadesk.core.progress import Progress, nth_subprogress, subprogress
+from pcadesk.core.progress import Progress, subprogress
 
 _MOST_COMPONENTS = 64
 _LEAST_GAIN = 0.4  # Weaker components have been turned too far by the noise to be of use.
