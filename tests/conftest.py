@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# On small inputs, a second thread of BLAS only spins.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 if "WINDIR" in os.environ:  # There the offscreen platform has no fonts unless it is told where.
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 

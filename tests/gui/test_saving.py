@@ -102,6 +102,12 @@ def test_opening_a_workspace_over_unsaved_work_asks(window, answers, tmp_path):
 
 
 @pytest.fixture
+def window(start):
+    """Small images make a window that is at rest sooner."""
+    return start(SAMPLES / "new-face.png")
+
+
+@pytest.fixture
 def saved_with_a_photo(start, answers, tmp_path):
     window = start(shutil.copy(SAMPLES / "camera.png", tmp_path / "photo.png"))
     find(window, "kSpinBox").setValue(9)
