@@ -125,7 +125,7 @@ def _denoise_block(
     restore_events(planes, estimate, noise)
     # What the total has lost or gained goes back, in proportion to the noise.
     spread = np.maximum(noise.at(estimate), 1e-6)
-    weight = np.where(gaps, 0, weight)[live] * unit
+    weight = (weight * ~gaps)[live] * unit
     estimate += spread * np.float32(np.vdot(planes - estimate, weight) / np.vdot(spread, weight))
     values[live] = estimate * unit + origin
     return values, spikes

@@ -76,7 +76,8 @@ def find_spikes(planes: Array, noise: Variance, hot_pixels: bool) -> Array:
         needed = np.maximum(_SPIKE * (sigma + slope), 4 * (high - low - sigma))
         return places[:, sign * planes[*places] - high > needed]
 
-    places = standing_out(standing_out(places, _RING, 1), 2 * _RING, 1)
+    parts = np.array_split(places, 1 + places.size // 2**18, axis=1)  # A rough scene has millions.
+    places = standing_out(np.hstack([standing_out(part, _RING, 1) for part in parts]), 2 * _RING, 1)
     if len(planes) > FEW_PLANES:
         if hot_pixels:
             spikes[*places] = True
