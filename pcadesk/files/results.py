@@ -135,10 +135,11 @@ class Results:
         mask = mask_of(self.analysis, selection)[None] * np.uint8(255)
         write_images(derived(images, mask, ["mask"]), path)
 
-    def write_traces(self, path: Path, selection: Selection) -> None:
-        """Write the mean of the selected pixels in each band or image, as it is and rebuilt."""
-        traces = traces_of(self.analysis, self.k, selection, progress=self.progress)
-        self._write_variables(path, {"original": traces.original, "rebuilt": traces.processed})
+    def write_traces(self, path: Path, selection: Selection, denoised: Array | None = None) -> None:
+        """Write the mean of the selected pixels in each band or image, before and after."""
+        traces = traces_of(self.analysis, self.k, selection, denoised, self.progress)
+        name = "rebuilt" if denoised is None else "denoised"
+        self._write_variables(path, {"original": traces.original, name: traces.processed})
 
     @property
     def _components(self) -> dict[str, int]:

@@ -179,16 +179,17 @@ class Commands(QObject):
         }
         for name, applies in listed.items():
             actions[name].setVisible(applies)
+        no_result = "" if self._has_result else _NO_RESULT
         no_pca = "Switch Denoise off first." if denoises else "" if ready else _NO_RESULT
         no_mask = "Select pixels first: drag a region while Trace is on." * (mask is None)
         projects = "Press Back first." if view.projected else ""
         for names, reason in {
-            "ExportRebuilt ExportView CopyImage": "" if self._has_result else _NO_RESULT,
+            "ExportRebuilt ExportView CopyImage": no_result,
             "ExportStack ExportFolder ExportScores ExportSpectrum CopyPython Compress": no_pca,
             "ExportLadder ExportGallery": no_pca,
             "ExportEigenimages ExportLoadings": no_pca or "Raise k above 0 first." * (pca.k == 0),
             "ExportMask": no_mask,
-            "ExportTraces": no_pca or projects or no_mask,
+            "ExportTraces": no_result or projects or no_mask,
             "Project": no_pca if view.can_project else "It needs a set, laid out as whole images.",
             "Exclude": projects or "It needs a set or a cube." * (not is_stack),
         }.items():

@@ -8,6 +8,7 @@ from pcadesk.core.progress import Progress
 from pcadesk.document.image_set import ImageSet, subset
 from pcadesk.document.python_script import python_script
 from pcadesk.files.results import Results, Writer, write_picture, write_rebuilt
+from pcadesk.model.images.denoising import DenoisingModel
 from pcadesk.model.images.pca import PcaModel
 from pcadesk.model.images.selection import SelectionModel
 from pcadesk.model.images.source import SourceModel
@@ -22,10 +23,11 @@ class Exports:
         pca: PcaModel,
         view: ViewModel,
         selection: SelectionModel,
+        denoising: DenoisingModel,
         writes: WriteQueue,
     ) -> None:
         self._source, self._pca, self._view, self._selection = source, pca, view, selection
-        self._writes = writes
+        self._denoising, self._writes = denoising, writes
 
     @property
     def ready(self) -> bool:
@@ -67,8 +69,9 @@ class Exports:
             self._export(path, partial(Results.write_mask, selection=selection))
 
     def traces(self, path: Path) -> None:
-        if selection := self._selection.selection:
-            self._export(path, partial(Results.write_traces, selection=selection))
+        denoised = result.pixels if (result := self._denoising.finished) else None
+        if chosen := self._selection.selection:
+            self._export(path, partial(Results.write_traces, selection=chosen, denoised=denoised))
 
     def spectrum(self, path: Path) -> None:
         self._export(path, lambda of, path: replace(of, k=of.analysis.count).write_spectrum(path))

@@ -27,7 +27,9 @@ class ImagesModel(TabModel):
         self.denoising = DenoisingModel(self.pca, self.view, self)
         self.selection = SelectionModel(self.pca, self.denoising, self)
         self.diagnostics = Diagnostics(self.pca, self.view, worker, self)
-        self.exports = Exports(self.source, self.pca, self.view, self.selection, writes)
+        self.exports = Exports(
+            self.source, self.pca, self.view, self.selection, self.denoising, writes
+        )
         self.compressor = Compressor(self.pca, worker, writes, self)
 
     @property

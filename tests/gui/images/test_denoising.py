@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pcadesk.core.selection import Region
 from pcadesk.document.denoising import denoise
 from pcadesk.document.images import Crop
 from pcadesk.gui.images.trace import TracePlot
@@ -63,6 +64,17 @@ def test_a_denoised_photo_exports_as_png(start, movie, answers, tmp_path):
     trigger(window, "actionDenoise")
     expected = denoise(movie[:1] * 20).pixels.clip(0, 255)
     assert exported(window, answers, tmp_path / "out.png") == pytest.approx(expected, abs=0.5)
+
+
+def test_a_regions_denoised_trace_exports(noisy, movie, answers, tmp_path):
+    trigger(noisy, "actionDenoise")
+    noisy.app.images.selection.select(Region(10, 20, 15, 25))
+    settle(noisy)
+    answers.give(path := tmp_path / "trace.csv")
+    trigger(noisy, "actionExportTraces")
+    table = np.genfromtxt(path, delimiter=",", names=True, encoding="utf-8-sig")
+    for name, pixels in (("original", movie), ("denoised", denoise(movie).pixels)):
+        assert table[name] == pytest.approx(pixels[:, 10:20, 15:25].mean(axis=(1, 2)), rel=1e-5)
 
 
 def test_a_greyed_command_says_why_until_it_applies(noisy):
