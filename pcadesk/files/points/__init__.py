@@ -15,7 +15,7 @@ from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress, silent
 from pcadesk.files.points.body import Body
 from pcadesk.files.points.cells import DECIMAL_MARKS, AmbiguousNumbers
-from pcadesk.files.points.layout import Layout, bare_name, find_layout, is_index_name
+from pcadesk.files.points.layout import TableLayout, bare_name, find_layout, is_index_name
 from pcadesk.files.points.logs import log_layout
 from pcadesk.files.points.text import check_format, file_blocks, text_blocks
 
@@ -55,7 +55,7 @@ class PointTable:
     """A table whose layout is known, and whose numbers are read when the columns are."""
 
     name: str
-    _layout: Layout = field(repr=False)
+    _layout: TableLayout = field(repr=False)
 
     @property
     def headers(self) -> tuple[str, ...]:
@@ -118,7 +118,7 @@ def read_points(
     return read_table(path).points(columns, decimal=decimal)
 
 
-def _layout(blocks: list[str], progress: Progress) -> Layout:
+def _layout(blocks: list[str], progress: Progress) -> TableLayout:
     return log_layout(blocks, progress) or find_layout(blocks)
 
 
@@ -133,11 +133,11 @@ def _naming(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: there is not enough memory for it.") from None
 
 
-def _labels(layout: Layout) -> tuple[str, ...]:
+def _labels(layout: TableLayout) -> tuple[str, ...]:
     return tuple(name or f"Column {position}" for position, name in enumerate(layout.names, 1))
 
 
-def _choose_columns(layout: Layout, columns: Columns | None) -> tuple[int, int]:
+def _choose_columns(layout: TableLayout, columns: Columns | None) -> tuple[int, int]:
     """Return the positions from 0 of the columns asked for, or of the only two that make sense."""
     if columns is None:
         return _evident_columns(layout)
@@ -149,7 +149,7 @@ def _choose_columns(layout: Layout, columns: Columns | None) -> tuple[int, int]:
     return x, y
 
 
-def _position(layout: Layout, column: str | int) -> int:
+def _position(layout: TableLayout, column: str | int) -> int:
     names = _labels(layout)
     if isinstance(column, str) and not (column.isdecimal() and 1 <= int(column) <= len(names)):
         wanted = column.strip()
@@ -166,7 +166,7 @@ def _position(layout: Layout, column: str | int) -> int:
     raise InputError(f"it has no column {column!r}; counted from 1, they are {_listed(names)}.")
 
 
-def _evident_columns(layout: Layout) -> tuple[int, int]:
+def _evident_columns(layout: TableLayout) -> tuple[int, int]:
     names = [bare_name(name) for name in layout.names]
     if names.count("x") == names.count("y") == 1:
         return names.index("x"), names.index("y")
@@ -197,7 +197,7 @@ def _evident_columns(layout: Layout) -> tuple[int, int]:
     )
 
 
-def _column_with_text(layout: Layout) -> int | None:
+def _column_with_text(layout: TableLayout) -> int | None:
     """Return a column of cells such as "raw 4.2" or "4.2*F", which may be meant as x or y."""
     for column in range(len(layout.names)):
         cells = {row.cell(column) for row in layout.first_rows}
@@ -206,7 +206,7 @@ def _column_with_text(layout: Layout) -> int | None:
     return None
 
 
-def _named_pairs(layout: Layout) -> list[tuple[int, int]]:
+def _named_pairs(layout: TableLayout) -> list[tuple[int, int]]:
     """Return the pairs of columns whose names differ in an x and a y, such as XM and YM."""
     positions = defaultdict(list)
     for column, name in enumerate(layout.names):
@@ -219,7 +219,7 @@ def _named_pairs(layout: Layout) -> list[tuple[int, int]]:
     ]
 
 
-def _image_axes(layout: Layout) -> list[tuple[int, int]]:
+def _image_axes(layout: TableLayout) -> list[tuple[int, int]]:
     """Return the pairs of columns that hold an image's column (x) and row (y).
 
     napari and regionprops number the axes as NumPy does, so that the last one is x.

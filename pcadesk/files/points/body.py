@@ -26,14 +26,14 @@ from pcadesk.files.points.cells import (
     with_hyphens,
     without_brackets,
 )
-from pcadesk.files.points.layout import Layout
+from pcadesk.files.points.layout import TableLayout
 
 
 @dataclass(frozen=True)
 class Body:
     """Two chosen columns of a table."""
 
-    layout: Layout
+    layout: TableLayout
     columns: tuple[int, int]
 
     def read(self, decimal: str, progress: Progress) -> Array:

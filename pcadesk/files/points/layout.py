@@ -28,7 +28,7 @@ _INDEX_NAMES = {"", "#", "id", "i", "n", "no", "no.", "nr", "nr.", "index", "poi
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Columns count from 0 here."""
 
     separator: str
@@ -43,7 +43,7 @@ class Layout:
     """The text from the first row of data to the last."""
 
 
-def find_layout(blocks: list[str]) -> Layout:
+def find_layout(blocks: list[str]) -> TableLayout:
     separator, rows = _head(blocks)
     # A preamble may hold numbers too, so judge the table by the last of these rows.
     typical = [row for row in rows if len(row.numbers) >= 2][-_TYPICAL:]
@@ -65,7 +65,7 @@ def find_layout(blocks: list[str]) -> Layout:
     body = from_line(blocks, data[0].line)
     if not _is_summary(data[0]):
         body[-2:] = [_without_summary("".join(body[-2:]), separator)]
-    return Layout(separator, names, numeric, index, tuple(data), tuple(body))
+    return TableLayout(separator, names, numeric, index, tuple(data), tuple(body))
 
 
 def _head(blocks: list[str]) -> tuple[str, list[Row]]:

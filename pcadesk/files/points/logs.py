@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pcadesk.core.errors import InputError
 from pcadesk.core.progress import Progress
 from pcadesk.files.points.cells import split_rows
-from pcadesk.files.points.layout import Layout, counts_rows, from_line
+from pcadesk.files.points.layout import TableLayout, counts_rows, from_line
 
 _NUMBER = r"[-+−]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|(?:nan|inf|ovf)\b)"
 _VALUES = re.compile(rf"(?<![\w.^])({_NUMBER}(?:[\s,;|]++{_NUMBER})*+)", re.IGNORECASE)
@@ -47,7 +47,7 @@ class _Kind(NamedTuple):
     """One a value; empty where it has none."""
 
 
-def log_layout(blocks: list[str], progress: Progress) -> Layout | None:
+def log_layout(blocks: list[str], progress: Progress) -> TableLayout | None:
     """Return the layout of the text as a log, or None if it is an ordinary table."""
     if not _is_log("".join(blocks[:3]).splitlines()):
         return None
@@ -85,7 +85,7 @@ def log_layout(blocks: list[str], progress: Progress) -> Layout | None:
     top = list(islice(split_rows(tables[0].splitlines(), "\t", first), 20))
     names = _names(kinds, from_line(blocks, max(first - 1, 1))[0].splitlines()[0])
     index = 0 if counts_rows(top, 0) else None
-    return Layout("\t", names, tuple(range(len(names))), index, tuple(top), tuple(tables))
+    return TableLayout("\t", names, tuple(range(len(names))), index, tuple(top), tuple(tables))
 
 
 def _is_log(lines: list[str]) -> bool:
