@@ -114,6 +114,9 @@ def draw_ellipse(pen: Pen, scene: CanvasScene, fitted: Fitted) -> None:
     if a < 2000:
         width = 2.6 if is_current and scene.others else min(stroke.width, round(1 + b / 20, 1))
         pen.ellipse(x, y, a, b, angle, replace(stroke, width=width))
+        if is_current and scene.picture and scene.others:  # Delete would remove this one.
+            corners = (a + 4) * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+            pen.line(np.add((x, y), corners), Stroke(pen.theme.text, 1.5))
     elif fitted.fit:
         _draw_outline(pen, scene, fitted.fit, stroke)
     if is_detailed and fitted.ellipse.count <= _FEW:

@@ -142,7 +142,9 @@ class Gestures(QObject):
             elif math.dist(view.to_screen(self.ruler[0]), view.to_screen(end)) > _SLIP_ON_POINT:
                 self._set_ruler([*self.ruler, end])
         elif self.tool == FIND:
-            self._model.finder.find(view.to_data(position))
+            at = view.to_data(position)
+            if view.picture and np.array_equal(at, np.clip(at, 0, view.picture)):
+                self._model.finder.find(at)
         elif self.tool == DRAW:
             self._model.add_points(view.to_data(position))
             self._is_adding = True

@@ -1,7 +1,7 @@
 """The table of all ellipses, and beside it the summary of one of its columns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -62,7 +62,7 @@ _COLUMNS = (
     _Column("major", "Major", 12),
     _Column("minor", "Minor", 12),
     _Column("aspect", "Aspect", 9),
-    _Column("area", "Area ± SE", 18, _WITH_ERROR),
+    _Column("area", "Area ± SE", 21, _WITH_ERROR),
     _Column("a", "a ± SE", 16, _WITH_ERROR),
     _Column("b", "b ± SE", 16, _WITH_ERROR),
     _Column("angle", "Angle ± SE (°)", 15, _WITH_ERROR),
@@ -294,6 +294,7 @@ class SummaryPanel(QWidget):
         for cell, text in zip(self._values, (f"{n:,}", *map(_short, figures)), strict=True):
             cell.setText(text)
         title = self._rows.title(MEASURES[key].title, key)
+        unlike = sum(bool(each.fit) for each in ellipses) - n
         without = f", without {cut:,} cut off" * bool(cut)
         chart, line = Chart(note=f"The sizes will show here{without}."), None
         if track and self._model.photo:
@@ -308,7 +309,8 @@ class SummaryPanel(QWidget):
             counts, edges = _histogram(values[np.isfinite(values)])
             bars = Series(edges, counts, "bars")
             chart = Chart(x=Axis(title + without), y=Axis("Count", whole=True), series=(bars,))
-        self.plot.show_chart(chart)
+        heading = f"Without {unlike:,} in other units" * bool(unlike)
+        self.plot.show_chart(replace(chart, title=heading))
         self.plot.show_line(line)
 
     def _on_one_photo_toggled(self, checked: bool) -> None:

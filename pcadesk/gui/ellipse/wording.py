@@ -77,6 +77,8 @@ def readings(result: FitResult, factor: float = 1.0) -> dict[str, Reading]:
         "aspect": 0.001,
         "eccentricity": 0.001,
     }
+    # Along a needle the errors are far larger than across it, and three digits of them will do.
+    steps |= {key: max(step, min(errors[key], fit.a) / 100) for key in "axy" if key in errors}
     if fit.area_error is not None:
         errors["area"] = fit.area_error
     found = {}

@@ -246,6 +246,7 @@ class EllipsesModel(TabModel):
         self.state = state = self.document.workspace.ellipses
         self.fitter.clear()
         on_photos = [each for each in state.ellipses if each.frame in state.photo_of]
+        on_photos.sort(key=lambda each: state.photo_of[each.frame].has_picture)
         if on_photos or not state.photos:
             self._show((on_photos or state.ellipses or [_BLANK])[-1])
         else:

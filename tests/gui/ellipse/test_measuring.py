@@ -286,6 +286,25 @@ def test_the_coins_take_two_actions_and_are_labelled_sorted_and_summarised(
     assert max(float(row["area"]) for row in copied_results(window)) == sorted(areas)[-2]
 
 
+def test_the_current_one_is_boxed_and_a_click_beside_the_photo_does_nothing(window, canvas):
+    open_paths(window, COINS)
+    click(canvas, (45, 55), (100, 56))
+    before = texts(window)
+    click(canvas, (-10, 50))
+    assert texts(window) == before
+    shown = colours_of(canvas.viewport().grab().toImage()).min(2)
+    for row, is_boxed in zip(copied_results(window), (False, True), strict=True):
+        corner = spot(canvas, [float(row[key]) + float(row["a"]) for key in "xy"])
+        assert (shown[corner.y() :, corner.x() :][:7, :7].max() > 200) == is_boxed
+
+
+def test_the_summary_says_how_many_are_in_other_units(window, cells):
+    click(cells, *FIRST_CELL)
+    paste(window, "\n".join(f"{x}\t{y}" for x, y in THIRD_CELL))
+    (summary := find(window, "summary")).refresh()
+    assert summary.plot.chart.title == "Without 1 in other units"
+
+
 def test_a_pixel_size_is_typed_and_offered_for_the_next_photo_in_its_unit(window, canvas):
     open_paths(window, COINS, CELLS, COFFEE)
     for keys in (["100 nm"], [], ["50"]):

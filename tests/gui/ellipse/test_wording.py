@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +40,13 @@ def test_what_is_not_plainly_a_number_is_refused(text):
 def test_a_far_centre_keeps_the_digits_that_matter(model):
     model.add_ellipse("Far", ring(centre=(1e6 + 0.25, 0)))
     assert readings(comparison_of(model).result("pca"))["x"].value == "1000000.250"
+
+
+def test_a_needle_s_length_has_no_more_digits_than_its_error_deserves(model):
+    points = ring(24, 1, 1, 0) + np.random.default_rng(0).normal(0, 0.02, (24, 2))
+    model.add_ellipse("Needle", points * (1e5, 1))
+    shown = readings(comparison_of(model).result("geometric"))
+    assert "." not in str(shown["a"]) and float(shown["b"].value) == pytest.approx(1, abs=0.05)
 
 
 def test_a_long_ellipse_keeps_its_angle_however_loose(model):

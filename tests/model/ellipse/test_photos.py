@@ -11,7 +11,7 @@ from PIL import Image
 from pytest import approx
 
 from pcadesk.core.display import Contrast
-from pcadesk.document.ellipses import Scale
+from pcadesk.document.ellipses import EllipsesState, Photo, PointSet, Scale
 from pcadesk.document.image_set import PixelSize
 from pcadesk.document.source import Source
 from pcadesk.document.workspace import Workspace
@@ -160,6 +160,14 @@ def test_past_the_limit_on_copies_results_outlive_a_changed_file(
     reopen(model, tmp_path / "a.pcadesk")
     assert results(model) == before
     assert model.photos.picture is None and "0.png has changed" in posted[-1].sentence
+
+
+def test_a_workspace_opens_on_a_photo_that_it_has(model, folder):
+    both = Photo("Kept", 1, Source((folder / "0.png",))), Photo("Gone", 2)
+    ellipses = PointSet("A", frame=1), PointSet("B", frame=2)
+    model.document.reset(Workspace(ellipses=EllipsesState(ellipses, both)))
+    rest(model)
+    assert model.photo.name == "Kept"
 
 
 def test_a_damaged_photo_is_refused_alone_and_reported_among_others(model, folder, posted):
