@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 from benchmarks import outlines as made
+from benchmarks.ellipse import PEERS
 from pcadesk import InputError, find_ellipse, find_ellipses, fit_ellipse, read_images
 from pcadesk.core.ellipse import Ellipse, outline_error
 from pcadesk.core.outlines import (
@@ -145,6 +146,7 @@ def test_one_click_gives_the_coins_in_reading_order(click):
     assert not any(fit.warnings for fit in fits)
 
 
+@pytest.mark.skipif("scikit-image" not in PEERS, reason="its fit fails with this numpy")
 def test_a_crowd_has_at_most_half_the_mistakes_of_a_watershed(random):
     picture, truths = made.crowd(random, 300, 12, 0.75)
     ours = made.mistakes(find_ellipses(picture, truths[0].center), truths)

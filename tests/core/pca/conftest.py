@@ -10,6 +10,7 @@ def _check(data, k=None, center=True):
     values = np.asarray(data).reshape(len(data), -1).astype(np.longdouble)
     mean = values.mean(axis=0) if center else np.zeros(values.shape[1])
     centred = (values - mean).astype(float)
+    centred -= center * centred.mean(axis=0)  # On Windows, a long double has no spare digits.
     true = np.linalg.svd(centred, compute_uv=False)
     shallow = data.dtype.kind in "biu" and data.dtype.itemsize <= 2
     zero = true[0] * (1e-6 if shallow else max(centred.shape) * np.finfo(float).eps)

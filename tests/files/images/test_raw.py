@@ -65,6 +65,7 @@ def test_half_of_an_envi_pair_is_refused(tmp_path, noise):
 
 
 @pytest.mark.parametrize("dtype", ["i1", "<i2", ">i2", "u2", "f2", ">f4"])
+@pytest.mark.filterwarnings("ignore:Setting the dtype:DeprecationWarning")  # In mrcfile's writer.
 def test_an_mrc_volume_has_its_values_and_voxel_size(tmp_path, noise, dtype):
     volume = noise(5, 6, 7, dtype=dtype[-2:]).astype(dtype)
     mrcfile.write(tmp_path / "a.rec", volume, voxel_size=(20, 30, 50))

@@ -324,6 +324,7 @@ def test_a_renamed_file_of_micro_manager_keeps_its_axes(tmp_path, noise):
         (["too", "few"], ("stack 1", "stack 2", "stack 3")),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*number of ImageJ Labels")  # Too few are written on purpose.
 def test_slice_labels_name_the_images(noise, labels, names):
     metadata = {"axes": "ZYX", "Labels": labels}
     assert tiff(noise(3, 6, 7), imagej=True, metadata=metadata).names == names

@@ -96,6 +96,7 @@ def test_a_click_in_the_gallery_shows_that_entry_large(window):
     assert captions(window)[0].startswith("Layer 2")
 
 
+@pytest.mark.filterwarnings("ignore:.*QPoint &pos")  # Qt 6.10 takes no QPointF in its place.
 def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, tmp_path):
     for target in ("imagePanel", "gallery", "kSpinBox", "ellipseCanvas"):
         Image.effect_noise((9, 9), 30).save(path := tmp_path / f"{target}.png")
@@ -103,7 +104,7 @@ def test_a_file_dropped_anywhere_goes_to_the_tab_in_view(window, tmp_path):
         settle(window)
         data, widget = QMimeData(), find(window, target)
         data.setUrls([QUrl.fromLocalFile(path)])
-        place = widget.mapTo(window, widget.rect().center()).toPointF()
+        place = widget.mapTo(window, widget.rect().center())
         for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
             event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier(0))
             QApplication.sendEvent(window.windowHandle(), event)

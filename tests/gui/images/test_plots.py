@@ -133,7 +133,7 @@ def test_a_figure_has_its_line_its_axes_and_its_words(qapp, tmp_path, unit):
     assert pixels[0, 0].tolist() == [255] * 3
     red = (pixels == [255, 0, 0]).all(axis=2)
     assert red[:, pixels.shape[1] * 3 // 4].sum() == pytest.approx(4 * figure.scale, rel=0.3)
-    svg = (tmp_path / "a.svg").read_text()
+    svg = (tmp_path / "a.svg").read_text("utf-8")
     assert all(f">{text}" in svg for text in ("Title", "Across", "2"))
     assert "&lt;b&gt;" in svg
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")

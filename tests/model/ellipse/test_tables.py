@@ -57,7 +57,7 @@ def test_readings_are_taken_for_what_they_plainly_are(model, points, spread):
 
 
 def test_pasted_posture_readings_give_the_published_area(model, shared_data):
-    rows = (shared_data / "points" / "force-plate.csv").read_text().splitlines()[35:]
+    rows = (shared_data / "points" / "force-plate.csv").read_text("utf-8-sig").splitlines()[35:]
     model.tables.paste("\n".join("\t".join(row.split(",")[9:11]) for row in rows[4000:7000]))
     assert fit_of(model).area * 1e4 == approx(2.0269, rel=0.003)
 
@@ -112,7 +112,7 @@ def test_results_are_written_though_the_program_ends_before_their_fit_is_in(mode
     model.add_ellipse("Ring", ring(25_000))
     model.tables.export_results(tmp_path / "results.csv")
     model.worker.close()
-    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text("utf-8-sig").splitlines())
     assert float(row["a"]) == approx(5)
 
 
@@ -121,6 +121,6 @@ def test_the_summary_is_exported(model, tmp_path):
         model.add_ellipse("Ring", ring(a=a))
     model.tables.export_summary(tmp_path / "summary.csv")
     rest(model)
-    rows = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
+    rows = csv.DictReader((tmp_path / "summary.csv").read_text("utf-8-sig").splitlines())
     row = next(each for each in rows if each["measure"] == "a")
     assert [float(row[key]) for key in ("n", "mean", "sd", "median")] == approx([3, 6, 7**0.5, 5])
