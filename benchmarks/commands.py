@@ -118,7 +118,7 @@ def yardstick(words, k):
     """Return what the command should not be much slower than, and that time."""
     if words[-2] in SEARCHES and not words[3].endswith(".pcaz"):
         return f"-k {k}", timed(partial(command, [*words[:-2], "-k", k]))[0]
-    if words[0] == "eigenimages" and len(words) == 4:
+    if words[0] == "eigenimages" and words[4:] in ([], ["--denoise"]):
         samples = analyse(read_images(words[1]), k=1).samples
         return "decompose", best_time(lambda: decompose(samples, int(k)), most=3)
     return None

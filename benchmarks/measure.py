@@ -1,5 +1,6 @@
 """Timing, memory and tables, for every benchmark."""
 
+import sys
 import threading
 import time
 import tracemalloc
@@ -36,6 +37,7 @@ def peak_memory(job):
 
 def longest_stall(job):
     """Return the longest that another thread, such as a window's, has to wait during the job."""
+    sys.setswitchinterval(0.0005)  # As in the window.
     worker = threading.Thread(target=job)
     ticks = [time.perf_counter()]
     worker.start()

@@ -6,6 +6,7 @@ It uses the screen if there is one, as under `xvfb-run`, and otherwise Qt's offs
 import os
 import statistics
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -166,6 +167,7 @@ def stalls(driver, folder):
     header("input", "doing", "takes", "longest hold of the event loop")
     app, slider = driver.app, driver["kSlider"]
     for name, path in inputs.items():
+        app.store.new()  # Opening the same file again would keep its layout.
         with driver.watched(name, "open, and compute all"):
             driver.open(path)
         with driver.watched(name, "drag k"):
@@ -200,7 +202,7 @@ def memory(driver, folder):
         path = folder / f"{number}.jpg"
         photo.crop((number, number, *photo.size)).save(path)
         driver.open(path)
-        driver.until(lambda: not any(queue.jobs for queue in driver.app.worker.children()))
+        driver.until(lambda: threading.active_count() == 1)
         held.append(int(status.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20)
     header("memory over fifty 12 MP photos", "files 6–15", "files 41–50")
     row("median", *(f"{statistics.median(part):,.0f} MiB" for part in (held[5:15], held[40:])))

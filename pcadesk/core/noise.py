@@ -36,8 +36,9 @@ def noise_rank(data: Array, pca: PCA, progress: Progress = silent) -> int:
 
 def find_signal(data: Array, pca: PCA, max_rank: int, progress: Progress) -> Signal:
     """Return the components above the noise, among the first `max_rank`."""
-    threshold = _threshold(data, pca, subprogress(progress, 0, 0.3)) if pca.norm else math.inf
-    pca = _components_above(threshold, data, pca, max_rank, subprogress(progress, 0.3, 0.7))
+    threshold, expected = _threshold(data, pca, subprogress(progress, 0, 0.3))
+    growing = subprogress(progress, 0.3, 0.7)
+    pca = _components_above(threshold, expected, data, pca, max_rank, growing)
     by_sample, by_pixel = residual_shares(data, pca, subprogress(progress, 0.7, 0.9))
     pca = _without_spikes(pca)
     k = _last_above_noise(pca, by_sample, by_pixel, subprogress(progress, 0.9, 1))
@@ -47,16 +48,20 @@ def find_signal(data: Array, pca: PCA, max_rank: int, progress: Progress) -> Sig
     return Signal(pca.leading(k), by_sample)
 
 
-def _threshold(data: Array, pca: PCA, progress: Progress) -> float:
-    """Return Gavish and Donoho's threshold on σ for an unknown level of noise."""
+def _threshold(data: Array, pca: PCA, progress: Progress) -> tuple[float, int]:
+    """Return Gavish and Donoho's threshold on σ, and how many σ pass it in a subsample, if any."""
+    if pca.norm == 0:
+        return math.inf, 0
+    expected = 0
     short, long = sorted((len(data) - pca.centred, len(pca.mean)))
     if short > SUBSAMPLE[0]:
-        median = _subsample_noise(data, pca, progress) * _unit_median(short, long)
+        noise, expected = _subsample_noise(data, pca, progress)
+        median = noise * _unit_median(short, long)
     elif pca.spectrum is None:
         median = _median(singular_values(data, pca.centred, progress), short)
     else:
         median = _median(pca.spectrum, short)
-    return _omega(short, long) * median
+    return _omega(short, long) * median, expected
 
 
 def _omega(short: int, long: int) -> float:
@@ -79,8 +84,8 @@ def _median(spectrum: Array, possible: int) -> float:
     return float(np.median(np.pad(spectrum, (0, possible - len(spectrum)))))
 
 
-def _subsample_noise(data: Array, pca: PCA, progress: Progress) -> float:
-    """Return the noise's standard deviation, from the spectrum of a fixed random subsample."""
+def _subsample_noise(data: Array, pca: PCA, progress: Progress) -> tuple[float, int]:
+    """Return the noise's standard deviation and the rank, from a fixed random subsample."""
     n, d = len(data), len(pca.mean)
     random = np.random.default_rng(0)
     frames, pixels = (
@@ -95,17 +100,17 @@ def _subsample_noise(data: Array, pca: PCA, progress: Progress) -> float:
     short, long = sorted(chosen.shape)
     # The patterns take a larger share of a subsample's spectrum, so they are left out.
     k = int(np.count_nonzero(spectrum > _omega(short, long) * _median(spectrum, short)))
-    return _median(spectrum[k:], short - k) / _unit_median(short - k, long - k)
+    return _median(spectrum[k:], short - k) / _unit_median(short - k, long - k), k
 
 
 def _components_above(
-    threshold: float, data: Array, pca: PCA, max_rank: int, progress: Progress
+    threshold: float, expected: int, data: Array, pca: PCA, max_rank: int, progress: Progress
 ) -> PCA:
     """Return the components above the threshold, computing any that are missing."""
     start = 0.0
     while pca.k < max_rank and not pca.complete and (pca.singular_values > threshold).all():
         if pca.spectrum is None:
-            k = min(max_rank, max(50, 4 * pca.k))
+            k = min(max_rank, max(50, 2 * pca.k, 2 * expected))
         else:
             k = max_rank = min(max_rank, int(np.count_nonzero(pca.spectrum > threshold)))
         if k > pca.k:
