@@ -7,7 +7,7 @@ from dataclasses import replace
 from numpy.typing import DTypeLike
 
 from pcadesk.core.analysis import Analysis
-from pcadesk.core.noise import noise_rank
+from pcadesk.core.noise import find_signal
 from pcadesk.core.pca import decompose
 from pcadesk.core.preprocessing import DataMatrix
 from pcadesk.core.progress import Progress, silent
@@ -70,5 +70,5 @@ def by_psnr(
 
 def by_noise(analysis: Analysis, progress: Progress = silent) -> tuple[Analysis, int]:
     """Choose the components that stand above the noise."""
-    k = noise_rank(analysis.samples, analysis.pca, progress)
-    return analysis.with_at_least(k, progress), k
+    signal = find_signal(analysis.samples, analysis.pca, len(analysis.samples), progress)
+    return replace(analysis, pca=signal.computed), signal.rank

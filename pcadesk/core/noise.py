@@ -27,25 +27,34 @@ class Signal:
     pca: PCA
     residuals: Array
     """(n,): the share of all variance that they miss in each sample."""
+    computed: PCA
+    """All the components that were computed on the way, as they are in the data."""
+
+    @property
+    def rank(self) -> int:
+        """How many patterns stand above the noise."""
+        return _rank_without_damage(self.pca)
 
 
 def noise_rank(data: Array, pca: PCA, progress: Progress = silent) -> int:
     """Return how many patterns stand above the noise. `pca` may hold any number of components."""
-    return _rank_without_damage(find_signal(data, pca, len(data), progress).pca)
+    return find_signal(data, pca, len(data), progress).rank
 
 
 def find_signal(data: Array, pca: PCA, max_rank: int, progress: Progress) -> Signal:
     """Return the components above the noise, among the first `max_rank`."""
     threshold, expected = _threshold(data, pca, subprogress(progress, 0, 0.3))
     growing = subprogress(progress, 0.3, 0.7)
-    pca = _components_above(threshold, expected, data, pca, max_rank, growing)
+    computed = _grown_past(threshold, expected, data, pca, max_rank, growing)
+    above = int(np.count_nonzero(computed.singular_values > threshold))
+    pca = computed.leading(min(max_rank, above))
     by_sample, by_pixel = residual_shares(data, pca, subprogress(progress, 0.7, 0.9))
     pca = _without_spikes(pca)
     k = _last_above_noise(pca, by_sample, by_pixel, subprogress(progress, 0.9, 1))
     k = min(k, int(np.count_nonzero(pca.singular_values > threshold)))
     by_sample += _shares(pca.scores[:, k:], pca.norm).sum(axis=1)
     progress(1.0)
-    return Signal(pca.leading(k), by_sample)
+    return Signal(pca.leading(k), by_sample, computed)
 
 
 def _threshold(data: Array, pca: PCA, progress: Progress) -> tuple[float, int]:
@@ -103,10 +112,10 @@ def _subsample_noise(data: Array, pca: PCA, progress: Progress) -> tuple[float, 
     return _median(spectrum[k:], short - k) / _unit_median(short - k, long - k), k
 
 
-def _components_above(
+def _grown_past(
     threshold: float, expected: int, data: Array, pca: PCA, max_rank: int, progress: Progress
 ) -> PCA:
-    """Return the components above the threshold, computing any that are missing."""
+    """Return a PCA with all the components above the threshold, or at least `max_rank`."""
     start = 0.0
     while pca.k < max_rank and not pca.complete and (pca.singular_values > threshold).all():
         if pca.spectrum is None:
@@ -116,7 +125,7 @@ def _components_above(
         if k > pca.k:
             stage, start = subprogress(progress, start, (1 + start) / 2), (1 + start) / 2
             pca = decompose(data, k, center=pca.centred, progress=stage)
-    return pca.leading(min(max_rank, int(np.count_nonzero(pca.singular_values > threshold))))
+    return pca
 
 
 def _without_spikes(pca: PCA) -> PCA:

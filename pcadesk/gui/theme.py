@@ -78,7 +78,7 @@ def icon(name: str) -> QIcon:
     drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes()
     renderer = QSvgRenderer(drawing.replace(b"currentColor", colours().text.encode()))
     result = QIcon()
-    for ratio in {1, 2, *(screen.devicePixelRatio() for screen in QApplication.screens())}:
+    for ratio in {screen.devicePixelRatio() for screen in QApplication.screens()}:
         pixmap = QPixmap(round(ICON_SIZE * ratio), round(ICON_SIZE * ratio))
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
