@@ -326,3 +326,11 @@ def test_bad_input_gets_a_sentence(images, strength, cause):
 )
 def test_any_input_gives_finite_values_where_it_has_them(pixels):
     np.testing.assert_array_equal(np.isfinite(denoise(pixels).pixels), np.isfinite(pixels))
+
+
+@pytest.mark.parametrize("frames", [1, 20])
+def test_lone_points_on_a_clean_ground_are_no_noise(frames):
+    random, stars = np.random.default_rng(0), np.zeros((frames, 64, 64), np.float32)
+    for frame in stars:
+        frame[*random.integers(64, size=(2, 30))] = random.uniform(100, 4000, 30)
+    assert (denoise(stars).pixels == stars).all()

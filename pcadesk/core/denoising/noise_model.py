@@ -138,11 +138,14 @@ def _counting(planes: Array) -> tuple[float, float, float] | None:
     if not 0 < len(lit) < len(known) / 2:
         return None
     singles = planes == lit.min()
-    alone = singles & (with_neighbours((planes > dark).astype(np.int8), (1, 2)) == 1)
+    lone = (planes > dark) & (with_neighbours((planes > dark).astype(np.int8), (1, 2)) == 1)
+    alone = singles & lone
     # The faint rim of a clean object has the least value too, but never in single pixels.
     if singles.sum() > len(lit) / 5 and alone.sum() > max(singles.sum() / 10, 16):
         return lit.min() - dark, dark, 0.0
-    return None
+    # A few lone points on a perfectly even ground, which are not counts, are what the image shows.
+    is_clean = len(lit) < len(known) / 50 and lone.sum() > 0.8 * len(lit)
+    return (0.0, dark, 0.0) if is_clean else None
 
 
 def _cells(pixels: Array, no_data: float | None, shared: Array | None) -> Array:
