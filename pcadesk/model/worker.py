@@ -152,16 +152,18 @@ class JobQueue(QObject):
         self._worker.changed.emit()
 
     def _run(self, job: Job) -> None:
-        result = None
-        error: BaseException | None = None
+        # An error's traceback holds this frame and the job's arrays. Were the error left in a
+        # variable here, that cycle would keep them until the next garbage collection.
+        def end(result: object, error: BaseException | None) -> None:
+            self._worker.dispatcher.post(self, partial(self._on_ended, job, result, error))
+
         try:
             job.check()
-            result = job.work(job.report)
+            end(job.work(job.report), None)
         except MemoryError:
-            error = InputError("There is not enough memory for this job.")
-        except BaseException as caught:
-            error = caught
-        self._worker.dispatcher.post(self, partial(self._on_ended, job, result, error))
+            end(None, InputError("There is not enough memory for this job."))
+        except BaseException as error:
+            end(None, error)
 
     def _on_ended(self, job: Job, result: object, error: BaseException | None) -> None:
         self.jobs.remove(job)

@@ -1,5 +1,8 @@
+import gc
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from pcadesk import InputError
@@ -62,6 +65,24 @@ def test_cancel_stops_a_job_through_its_progress(worker):
     worker.cancel(*worker.visible_jobs)
     wait_until(lambda: not queue.jobs)
     assert [type(each) for each in endings] == [Cancelled]
+
+
+def test_a_cancelled_job_frees_its_arrays_without_a_garbage_collection(worker, gate, request):
+    def work(progress):
+        array = np.zeros(3)
+        arrays.append(weakref.ref(array))
+        gate.wait()
+        progress(0.5)
+
+    if gc.isenabled():
+        gc.disable()
+        request.addfinalizer(gc.enable)
+    queue, arrays = worker.queue(Policy.REPLACE), []
+    queue.submit(work, print)
+    queue.cancel()
+    gate.set()
+    wait_until(lambda: arrays and arrays[0]() is None)
+    assert not queue.jobs
 
 
 @pytest.mark.parametrize(
