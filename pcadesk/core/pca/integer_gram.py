@@ -39,7 +39,8 @@ def unsigned_gram(blocks: Blocks, progress: Progress) -> Array:
 
     def add_run(span: slice) -> None:
         if not hasattr(own, "product"):
-            own.product = numkong.zeros((size, size), dtype="uint32")
+            # NumKong's `zeros` would hold the GIL while it fills the memory.
+            own.product = numkong.empty((size, size), dtype="uint32")
         stored = blocks.stored(span)
         rows = _byte_rows(stored if blocks.wide else stored.T)
         upper = np.asarray(numkong.dots_symmetric(rows, out=own.product))  # Only that triangle.
