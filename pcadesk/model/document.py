@@ -67,8 +67,9 @@ class _Edit(QUndoCommand):
         self._document, self._gesture = document, gesture
         self._before, self._after = document.workspace, after
         self._was_undone = False
-        kept = {id(each) for each in values_in(after, bytes, unless_in=self._before)}
-        gone = values_in(self._before, bytes, unless_in=after)
+        gone = [each for each in values_in(self._before, bytes, unless_in=after) if each]
+        # A step that only adds, perhaps a thousand ellipses, needs no walk through them.
+        kept = set(map(id, values_in(after, bytes, unless_in=self._before) if gone else ()))
         self.weight = sum(len(each) for each in gone if id(each) not in kept)
         """The bytes that this step took out of the workspace."""
 

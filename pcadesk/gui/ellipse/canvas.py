@@ -252,7 +252,8 @@ class Canvas(QGraphicsView):
     def _scene(self) -> CanvasScene:
         model, current = self._model, self._model.current
         if self._selected[0] is not model.selection or self._selected[1] is not current.coordinates:
-            selection = Selection(current.points.take(model.selection, axis=0))
+            points, chosen = current.points, model.selection
+            selection = Selection(points if len(chosen) == len(points) else points.take(chosen, 0))
             self._selected = model.selection, current.coordinates, selection
         others = (each for each in model.fitted_here if each.ellipse is not current)
         return CanvasScene(

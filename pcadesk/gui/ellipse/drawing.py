@@ -1,6 +1,7 @@
 """Draws a scene, with its grid, scale bar and legend: on the canvas, or as a figure."""
 
 import math
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -64,8 +65,10 @@ def draw_background(pen: Pen, scene: CanvasScene) -> None:
     """Draw the photo, the dense sets of points, and all ellipses but the current one."""
     draw_photo(pen, scene)
     _draw_densities(pen, scene)
-    for fitted in scene.others:
+    for number, fitted in enumerate(scene.others, 1):
         draw_ellipse(pen, scene, fitted)
+        if number % 4 == 0:
+            time.sleep(0)  # Hand over the GIL, or the GUI thread may wait until the last is drawn.
 
 
 def draw_photo(pen: Pen, scene: CanvasScene, tile: Tile | None = None) -> None:

@@ -130,6 +130,8 @@ def bounds_of(points: Array) -> Array:
 
 def runs(indices: Array) -> Array:
     """Return the start and stop (m, 2) of each unbroken run in rising indices."""
+    if len(indices) and indices[-1] - indices[0] == len(indices) - 1:
+        return np.array([[indices[0], indices[-1] + 1]])
     first = np.diff(indices, prepend=-2) > 1
     return np.column_stack([indices[first], indices[np.roll(first, -1)] + 1])
 
