@@ -156,4 +156,5 @@ def _compare_all(
             yield batch
             batch, start = {}, time.monotonic()
         batch[name] = compare_fits(request, nth_subprogress(progress, done, len(requests)))
+        time.sleep(0)  # Hand over the GIL, in case the GUI thread is waiting for it.
     yield batch
