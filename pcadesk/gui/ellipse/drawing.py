@@ -65,9 +65,9 @@ def draw_background(pen: Pen, scene: CanvasScene) -> None:
     """Draw the photo, the dense sets of points, and all ellipses but the current one."""
     draw_photo(pen, scene)
     _draw_densities(pen, scene)
-    for number, fitted in enumerate(scene.others, 1):
+    for drawn, fitted in enumerate(scene.others, 1):
         draw_ellipse(pen, scene, fitted)
-        if number % 4 == 0:
+        if drawn % 4 == 0:
             time.sleep(0)  # Hand over the GIL, or the GUI thread may wait until the last is drawn.
 
 
