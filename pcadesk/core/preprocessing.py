@@ -142,10 +142,11 @@ class DataMatrix:
         dtype = self.grid.dtype.newbyteorder("=")
         if self.estimate or self.scale is not None:
             dtype = np.result_type(dtype, np.float32)
-        samples = self._lazy(dtype, lambda rows, lines: self._prepared(rows, lines, dtype))
+        twin = replace(self)  # Reading from `self` would make a cycle, which delays freeing it.
+        samples = self._lazy(dtype, lambda rows, lines: twin._prepared(rows, lines, dtype))
         return np.asarray(samples) if samples.size * dtype.itemsize <= _COPY_BYTES else samples
 
-    @cached_property
+    @property
     def stored(self) -> LazyArray:
         """The same samples as they are stored."""
         return self._lazy(self.grid.dtype, self._stored)
