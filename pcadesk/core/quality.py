@@ -19,15 +19,6 @@ def round_for(values: Array, dtype: np.dtype[Any]) -> Array:
     return values
 
 
-def value_range(pixels: Array) -> tuple[float, float]:
-    """Return the least and the greatest finite value, or zeros if there is none."""
-    low, high = float(pixels.min()), float(pixels.max())
-    if math.isfinite(high - low):
-        return low, high
-    finite = pixels[np.isfinite(pixels)]
-    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
-
-
 def peak_of(pixels: Array) -> float:
     """Return the peak that the PSNR of images (n, ...) is measured against.
 

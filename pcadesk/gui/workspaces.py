@@ -39,6 +39,7 @@ class WorkspaceCommands(QObject):
         # A write that failed has left a notice, which must be seen.
         if self._asking or not self._app.writes.wait():
             return False
+        self._store.check_file()
         self._asking = True  # A workspace can arrive while a question is open.
         try:
             return self._confirm_put_aside() and self._confirm_unsaved()

@@ -37,6 +37,8 @@ class _File:
     """What the Images tab's part of the file is, or will be once the queued saves have ended."""
     version: object
     """As this window last read or wrote it. After opening, only the write queue touches this."""
+    written: bool = False
+    """Whether this window has saved to it."""
 
 
 class WorkspaceStore(QObject):
@@ -88,6 +90,13 @@ class WorkspaceStore(QObject):
             else file.path
         )
 
+    def check_file(self) -> None:
+        """Count the work as unsaved again if what this window saved was replaced or deleted."""
+        file = self._file
+        if file and file.written and file_version(file.path) != file.version:
+            self._saved = Workspace()
+            self._on_changed()
+
     def save(self, path: Path, *, overwrite: bool = False) -> None:
         """Queue a save. Unless told to `overwrite`, it replaces only what this window has seen."""
         workspace, previous = self._document.workspace, self._file
@@ -104,7 +113,7 @@ class WorkspaceStore(QObject):
             file.version = file_version(path)
 
         def done() -> None:
-            self._saved = workspace
+            self._saved, file.written = workspace, True
             self._forget_put_aside(workspace.images)
             self._on_changed()
 
@@ -175,6 +184,10 @@ class WorkspaceStore(QObject):
         if old is new:
             return
         self._forget_put_aside(new)
+        saved = self._file.images if self._file else ImagesState()
+        if _displaces(saved, old) and not _displaces(saved, new) and new.work != saved.work:
+            # The file's images are back, but without its work, which a save must not erase.
+            self._file, self._saved = None, replace(self._saved, images=ImagesState())
         if _displaces(old, new) and old.work != self._saved.images.work:
             self.put_aside += (old,)
             offers = {"Bring It Back": partial(self.bring_back, old)}

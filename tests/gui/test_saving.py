@@ -221,6 +221,16 @@ def test_saving_other_images_leaves_the_workspace_that_holds_the_exclusions(
     assert open_workspace(tmp_path / "first.pcadesk")[0].images.recipe.excluded
 
 
+def test_saving_the_same_images_opened_afresh_leaves_the_work_on_them(start, answers, tmp_path):
+    window = start(SAMPLES / "new-face.png")
+    crop(window, 5)
+    save(window, answers, tmp_path / "first")
+    open_paths(window, SAMPLES / "worked-example.tif")
+    open_paths(window, SAMPLES / "new-face.png")
+    save(window, answers, tmp_path / "second")
+    assert open_workspace(tmp_path / "first.pcadesk")[0].images.recipe.crop.width == 5
+
+
 def test_an_export_never_replaces_its_source(start, answers, tmp_path):
     source = shutil.copy(SAMPLES / "digits.tif", tmp_path / "raw.tif")
     window = start(source)
@@ -282,6 +292,15 @@ def test_a_save_asks_before_it_replaces_another_windows_work(start, answers, tmp
     assert points_in(open_workspace(tmp_path / "mine.pcadesk")[0]) == 2
     trigger(first, "actionSave")  # Its own saves are no change.
     assert not answers.waiting
+
+
+def test_closing_asks_if_the_saved_file_has_gone(window, answers, tmp_path):
+    click_points(window)
+    save(window, answers, tmp_path / "w")
+    (tmp_path / "w.pcadesk").unlink()
+    answers.give("Save")
+    assert window.close()
+    assert points_in(open_workspace(tmp_path / "w.pcadesk")[0]) == 3
 
 
 def test_a_save_that_ends_late_does_not_lend_its_path_to_other_images(start, answers, tmp_path):

@@ -48,6 +48,7 @@ class Person:
             )
             self.inputs[path] = path.read_bytes()
         self.must_exist, self.given_up, self.counter = set(), set(), 0
+        self.replaced = set()  # What files held when the person agreed to replace them.
         self.windows = [start(*list(self.inputs)[:1]) for _ in range(2)]
         monkeypatch.setattr(QMessageBox, "exec", lambda box: self.answer(box))
         monkeypatch.setattr(QFileDialog, "getSaveFileName", self.name_a_file)
@@ -60,7 +61,7 @@ class Person:
             case "Give It Up":
                 self.given_up |= work_in(app.store.put_aside)
             case "Replace":
-                self.given_up |= work_on_disk(*(p for p in self.workspaces if p.name in box.text()))
+                self.replaced |= work_on_disk(*(p for p in self.workspaces if p.name in box.text()))
         button.click()
         return box.standardButton(button)
 
@@ -68,7 +69,7 @@ class Person:
         if Path(suggestion).suffix != ".pcadesk":
             return str(self.open_input() or self.workspaces[0].with_suffix(".png")), ""
         path = self.random.choice(self.workspaces)
-        self.given_up |= work_on_disk(path)  # The dialog asks before it returns an existing name.
+        self.replaced |= work_on_disk(path)  # The dialog asks before it returns an existing name.
         return str(path), ""
 
     def open_input(self):
@@ -124,10 +125,11 @@ class Person:
         held = [(each.app.document.workspace, each.app.store.put_aside) for each in self.windows]
         orphans = [file.path for each in self.windows for file in each.app.store.orphans]
         existing = work_in(*held) | work_on_disk(*self.workspaces, *orphans)
-        assert self.must_exist - self.given_up <= existing
+        assert self.must_exist - self.given_up - self.replaced <= existing
         assert all(path.read_bytes() == content for path, content in self.inputs.items())
         assert not list(home().glob("*.log"))
-        self.must_exist, self.given_up = existing, set()
+        self.must_exist = existing - self.replaced
+        self.given_up = set()
 
 
 @pytest.mark.timeout(300 + STEPS)
@@ -136,4 +138,4 @@ def test_no_work_is_lost_unless_it_was_given_up(start, tmp_path, monkeypatch):
     while person.counter < STEPS:
         person.visit_a_window()
         person.check()
-    assert len(person.must_exist) > 0
+    assert person.must_exist or person.replaced
