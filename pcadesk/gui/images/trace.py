@@ -66,10 +66,11 @@ class TracePlot(ChartView):
         model, analysis, images = self._model, self._pca.analysis, self._pca.images
         traces, entry = model.selection.traces, self._entry if self._shows_entry else None
         denoises = model.denoising.strength is not None
-        if (subject := (analysis, traces, entry, self._view.band, denoises)) != self._subject:
+        subject = images, analysis, traces, entry, self._view.band, denoises
+        if subject != self._subject:
             self._subject, self._variables = subject, Variables.of(images) if images else None
             self.show_chart(self._chart(analysis, entry, traces) if analysis else Chart())
-        if self._variables and self._view.page_count > 1 and not self._view.projected:
+        if self._variables and self._view.page_count > 1 and self._view.images is images:
             self.show_line(self._variables.positions[self._view.page])
         else:
             self.show_line(None)
