@@ -17,8 +17,8 @@ UNUSED_MODULES = [
     # Development packages, which our libraries import where they find them.
     *("cv2", "hypothesis", "imageio", "mypy", "pygments", "pytest", "rich", "scipy"),
     *("setuptools", "skimage", "sklearn"),
-    # PCA Desk has no use for a network, OpenSSL, a database or a second toolkit.
-    *("PySide6.QtNetwork", "_hashlib", "_ssl", "curses", "sqlite3", "ssl", "tkinter"),
+    # PCA Desk has no use for a network, OpenSSL or a second toolkit.
+    *("PySide6.QtNetwork", "_hashlib", "_ssl", "curses", "ssl", "tkinter"),
 ]
 
 _UNUSED_FILE = re.compile(
@@ -38,7 +38,7 @@ _UNUSED_FILE = re.compile(
 # themes are built against them. These few are small, stand alone, and are often not installed or
 # installed under another version.
 _PORTABLE_LIBRARY = re.compile(
-    r"lib(python|bz2|expat|ffi|lzma|mpdec|uuid"
+    r"lib(python|bz2|expat|ffi|lzma|mpdec|sqlite3|uuid"
     r"|xcb-(cursor|icccm|image|keysyms|render-util|util))"
 )
 
